@@ -11,6 +11,7 @@ import { INGRESS_VERSION_ADVICE, ingress, ingressClass, legacyIngress } from './
 import { configMap, secret } from './key-holder.ts'
 import { POLICY_VERSION } from './policy.ts'
 import type { Kind, Resource, ResourceOf } from './resource.ts'
+import { routerParameters } from './router-parameters.ts'
 import { salvageIdentityPolicy, salvageTrafficPolicy } from './salvage-policy.ts'
 import {
   salvageGateway,
@@ -83,6 +84,7 @@ export const KINDS: { readonly [K in Kind]: KindEntry<ResourceOf<K>> } = {
   IdentityPolicy: { versions: { [POLICY_VERSION]: identityPolicy }, salvage: salvageIdentityPolicy },
   TrafficPolicy: { versions: { [POLICY_VERSION]: trafficPolicy }, salvage: salvageTrafficPolicy },
   Dtab: { versions: { [POLICY_VERSION]: dtab } },
+  RouterParameters: { versions: { [POLICY_VERSION]: routerParameters } },
   TrafficSplit: {
     versions: { ...smiVersions('split', trafficSplit), v1beta1: matchingTrafficSplit },
     advice: { 'backends.matchRegex': 'is not part of SMI; write "apiVersion: v1beta1" to use it' },

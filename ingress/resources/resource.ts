@@ -8,6 +8,7 @@ import type { HTTPRoute } from './http-route.ts'
 import type { IdentityPolicy } from './identity-policy.ts'
 import type { Ingress, IngressClass } from './ingress.ts'
 import type { ConfigMap, Secret } from './key-holder.ts'
+import type { RouterParameters } from './router-parameters.ts'
 import type { BrokenPolicy } from './salvage-policy.ts'
 import type { EndpointSlice, Endpoints, Service } from './service.ts'
 import type { HTTPRouteGroup, TrafficSplit } from './smi.ts'
@@ -46,6 +47,7 @@ export type Resource = {
   | ConfigMap
   | Secret
   | Dtab
+  | RouterParameters
 )
 
 export type Kind = Resource['kind']
