@@ -4,7 +4,7 @@ import { delimiter, dirname, join } from 'node:path'
 
 export const PROJECT_ROOT = join(import.meta.dirname, '..', '..')
 
-const TOOLS_FOLDER = join(PROJECT_ROOT, '.tools')
+export const TOOLS_FOLDER = join(PROJECT_ROOT, '.tools')
 const CONDA_CLIENTS = ['micromamba', 'mamba', 'conda']
 const OLDEST_REDIS = 7
 
@@ -13,6 +13,7 @@ export function locate(name: string, isFit = (_path: string) => true): string | 
   const folders = [
     ...(process.env.PATH ?? '').split(delimiter),
     '/usr/sbin',
+    '/sbin',
     TOOLS_FOLDER,
     join(TOOLS_FOLDER, name, 'bin'),
   ]
@@ -35,18 +36,19 @@ export function h2load(): string {
 }
 
 /** A program, and the packages that hold it. */
-interface Tool {
+export interface Tool {
   name: string
   conda?: string
-  debian: string
+  debian?: string
   isFit?: (path: string) => boolean
 }
 
 /** If the machine has none, one is put in `.tools/`, which needs no root. */
-function provide({ name, conda, debian, isFit }: Tool): string {
+export function provide({ name, conda, debian, isFit }: Tool): string {
   const find = () => locate(name, isFit)
   const failures: string[] = []
-  for (const install of [() => conda && installFromCondaForge(name, conda), () => unpackFromDebian(name, debian)]) {
+  const installers = [() => conda && installFromCondaForge(name, conda), () => debian && unpackFromDebian(name, debian)]
+  for (const install of installers) {
     try {
       if (!find()) install()
     } catch (error) {
@@ -55,15 +57,20 @@ function provide({ name, conda, debian, isFit }: Tool): string {
   }
   const path = find()
   if (path) return path
+  const command = debian ? `sudo apt-get install ${debian}` : `conda install --channel conda-forge ${conda}`
   throw new Error(
-    `The tests need a recent ${name}, and could not install it. Put one on PATH, as with ` +
-      `"sudo apt-get install ${debian}".\n${failures.join('\n')}`,
+    `The tests need a recent ${name}, and could not install it. Put one on PATH, as with "${command}".\n` +
+      failures.join('\n'),
   )
+}
+
+export function condaClient(): string | undefined {
+  return CONDA_CLIENTS.map((client) => locate(client)).find((path) => path !== undefined)
 }
 
 export function installFromCondaForge(name: string, from = name): string {
   const prefix = join(TOOLS_FOLDER, name)
-  const client = CONDA_CLIENTS.map((client) => locate(client)).find((path) => path !== undefined)
+  const client = condaClient()
   if (!client) {
     throw new Error(
       `${name} is missing. Put its binary on PATH or in ${TOOLS_FOLDER}, ` +
@@ -81,9 +88,10 @@ function unpackFromDebian(name: string, from: string): void {
   if (!locate('apt-get')) throw new Error('There is no apt-get.')
   const prefix = join(TOOLS_FOLDER, name)
   const apt = join(prefix, 'apt')
+  const files = join(prefix, 'files')
   console.error(`Unpacking ${name} from the system's packages into ${prefix}`)
   rmSync(prefix, { recursive: true, force: true })
-  for (const folder of ['bin', 'apt/lists/partial', 'apt/archives/partial']) {
+  for (const folder of ['bin', 'files', 'apt/lists/partial', 'apt/archives/partial']) {
     mkdirSync(join(prefix, folder), { recursive: true })
   }
   const settings = [`Dir::State::Lists=${apt}/lists`, `Dir::Cache=${apt}`, 'Debug::NoLocking=true']
@@ -91,15 +99,17 @@ function unpackFromDebian(name: string, from: string): void {
   aptGet('update')
   aptGet('install', '--download-only', '--no-install-recommends', from)
   for (const file of readdirSync(join(apt, 'archives'))) {
-    if (file.endsWith('.deb')) run('dpkg-deb', '--extract', join(apt, 'archives', file), prefix)
+    if (file.endsWith('.deb')) run('dpkg-deb', '--extract', join(apt, 'archives', file), files)
   }
   rmSync(apt, { recursive: true })
 
-  const libraries = globSync('{usr/,}lib/*-linux-*', { cwd: prefix }).map((folder) => `$root/${folder}`)
+  const libraries = globSync('{usr/,}lib/*-linux-*', { cwd: files }).map((folder) => `$root/${folder}`)
+  const [program] = globSync(`{usr/,}{s,}bin/${name}`, { cwd: files }).filter((path) => isExecutable(join(files, path)))
+  if (!program) throw new Error(`apt unpacked no ${name} from ${from}.`)
   const launcher = [
     '#!/bin/sh',
-    'root=$(dirname "$0")/..',
-    `LD_LIBRARY_PATH="${libraries.join(':')}" exec "$root/usr/bin/${name}" "$@"`,
+    'root=$(dirname "$0")/../files',
+    `LD_LIBRARY_PATH="${libraries.join(':')}" exec "$root/${program}" "$@"`,
   ]
   writeFileSync(join(prefix, 'bin', name), `${launcher.join('\n')}\n`, { mode: 0o755 })
 }

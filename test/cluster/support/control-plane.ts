@@ -1,0 +1,122 @@
+import { generateKeyPairSync, randomUUID } from 'node:crypto'
+import { writeFileSync } from 'node:fs'
+import { delimiter, dirname, join } from 'node:path'
+import { authority } from '../../support/certificates.ts'
+import { API_SERVICE_ADDRESS, NODE_ADDRESS, POD_NETWORK, SERVICE_NETWORK } from './addresses.ts'
+import { Api, type Credentials } from './api.ts'
+import { Daemon, flags } from './daemon.ts'
+import { program } from './programs.ts'
+import { STATE_FOLDER } from './sandbox.ts'
+
+export const NODE_NAME = 'test-node'
+export const ETCD_URL = 'http://127.0.0.1:2379'
+
+const API_PORT = 6443
+const API_NAMES = [NODE_ADDRESS, API_SERVICE_ADDRESS, '127.0.0.1', 'localhost', 'kubernetes.default.svc']
+
+// Memory is cheaper than the time that Go's collector takes from the tests.
+const GO_SETTINGS = { GOGC: '400' }
+
+export function stateFile(name: string, content: string | object): string {
+  const path = join(STATE_FOLDER, name)
+  writeFileSync(path, typeof content === 'string' ? content : JSON.stringify(content))
+  return path
+}
+
+export function writeKubeconfig({ server, ca, token }: Credentials, namespace = 'default'): string {
+  return stateFile(`kubeconfig-${randomUUID()}`, {
+    apiVersion: 'v1',
+    kind: 'Config',
+    clusters: [{ name: 'test', cluster: { server, 'certificate-authority-data': btoa(ca) } }],
+    users: [{ name: 'test', user: { token } }],
+    contexts: [{ name: 'test', context: { cluster: 'test', user: 'test', namespace } }],
+    'current-context': 'test',
+  })
+}
+
+export const answers = async (url: string) => (await fetch(url)).ok
+
+/** Kubernetes' own programs, not yet started, and the administrator's credentials. */
+export function controlPlane(logFolder: string, apiServerFlags: string[]) {
+  const ca = authority('Test cluster')
+  const serving = ca.issue(API_NAMES)
+  const api = new Api({ server: `https://${NODE_ADDRESS}:${API_PORT}`, ca: ca.cert, token: randomUUID() })
+  const kubeconfig = writeKubeconfig(api.credentials)
+  const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 })
+  const signingKey = stateFile('accounts.key', privateKey.export({ type: 'pkcs1', format: 'pem' }))
+
+  const daemon = (name, args, isReady, env = {}) =>
+    new Daemon({
+      command: [program(name), ...args],
+      logFile: join(logFolder, `${name}.log`),
+      isReady,
+      env: { ...GO_SETTINGS, ...env },
+    })
+
+  const etcdFlags = flags({
+    'data-dir': join(STATE_FOLDER, 'etcd'),
+    'listen-client-urls': ETCD_URL,
+    'advertise-client-urls': ETCD_URL,
+    'heartbeat-interval': 10,
+    'election-timeout': 100,
+  })
+
+  const serverFlags = flags({
+    'etcd-servers': ETCD_URL,
+    'advertise-address': NODE_ADDRESS,
+    'secure-port': API_PORT,
+    'tls-cert-file': stateFile('api.crt', serving.cert),
+    'tls-private-key-file': stateFile('api.key', serving.key),
+    'service-cluster-ip-range': SERVICE_NETWORK,
+    'authorization-mode': 'RBAC',
+    'token-auth-file': stateFile('tokens.csv', `${api.credentials.token},admin,admin,system:masters\n`),
+    'service-account-issuer': 'https://kubernetes.default.svc',
+    'service-account-key-file': signingKey,
+    'service-account-signing-key-file': signingKey,
+    'kubelet-preferred-address-types': 'InternalIP',
+    // As on OpenShift: an owner reference that blocks deletion needs a right of its own.
+    'enable-admission-plugins': 'OwnerReferencesPermissionEnforcement',
+    'shutdown-watch-termination-grace-period': '1s',
+  })
+
+  const managerFlags = flags({
+    kubeconfig,
+    'leader-elect': false,
+    'secure-port': 0,
+    'service-account-private-key-file': signingKey,
+    'root-ca-file': stateFile('ca.crt', ca.cert),
+    // The test node sends no heartbeats.
+    controllers: '*,-node-lifecycle-controller',
+    'kube-api-qps': 500,
+    'kube-api-burst': 1000,
+    'flex-volume-plugin-dir': join(STATE_FOLDER, 'plugins'),
+  })
+
+  const proxyConfig = stateFile('kube-proxy.json', {
+    apiVersion: 'kubeproxy.config.k8s.io/v1alpha1',
+    kind: 'KubeProxyConfiguration',
+    clientConnection: { kubeconfig },
+    hostnameOverride: NODE_NAME,
+    clusterCIDR: POD_NETWORK,
+    mode: 'nftables',
+    nftables: { minSyncPeriod: '50ms' },
+    // Zeros leave the machine's own settings alone.
+    conntrack: { maxPerCore: 0, tcpEstablishedTimeout: '0s', tcpCloseWaitTimeout: '0s' },
+    oomScoreAdj: 0,
+  })
+
+  return {
+    api,
+    kubeconfig,
+    etcd: daemon('etcd', etcdFlags, () => answers(`${ETCD_URL}/health`), {
+      ...(process.arch === 'arm64' && { ETCD_UNSUPPORTED_ARCH: 'arm64' }),
+    }),
+    apiServer: daemon('kube-apiserver', [...serverFlags, ...apiServerFlags], () => api.request('GET', '/readyz')),
+    controllerManager: daemon('kube-controller-manager', managerFlags, () =>
+      api.get('ServiceAccount', 'default/default'),
+    ),
+    kubeProxy: daemon('kube-proxy', flags({ config: proxyConfig }), () => answers('http://127.0.0.1:10256/healthz'), {
+      PATH: [dirname(program('nft')), process.env.PATH].join(delimiter),
+    }),
+  }
+}
