@@ -56,11 +56,11 @@ export class DataPlane implements Edge, Plane {
   }
 
   private constructor(settings: PlaneSettings, log: Logger, rateLimiter: RateLimiter, tracer: Tracer | undefined) {
-    const { admin, limits } = settings
+    const { admin, limits, refuseLoopback } = settings
     this.limits = limits
     this.log = log
     this.tracer = tracer
-    this.destinations = { admin: { port: admin.port, addresses: new AddressRanges(admin.addresses) } }
+    this.destinations = { admin: { port: admin.port, addresses: new AddressRanges(admin.addresses) }, refuseLoopback }
     this.#accessLog = settings.accessLog ? loggerOn(process.stdout) : undefined
     this.streams = new StreamTelemetry(this.#accessLog)
     this.#outside = new OutsideClient(this)

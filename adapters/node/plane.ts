@@ -12,6 +12,8 @@ export interface PlaneSettings extends Omit<PortOptions, 'proxyProtocolFrom'> {
   readonly proxyProtocolFrom: readonly string[]
   /** Which no backend may be. */
   readonly admin: { readonly port: number; readonly addresses: readonly string[] }
+  /** For a cluster: no backend, mirror, authoriser or key URL may be on loopback. */
+  readonly refuseLoopback?: boolean
   readonly accessLog: boolean
   readonly tracing: TracingOptions | undefined
 }

@@ -137,7 +137,7 @@ function branchSteps(table: RoutingTable, { share, decision }: Branch): Step[] {
   const { split, mesh } = decision.winner?.rule ?? {}
   const start = `${percent(share)} to ${backend}${split ? ` as variant ${variant}` : ''}`
   if (decision.kind === 'answer') {
-    const { broken, protocol } = table.backends.get(backend) ?? {}
+    const { broken, protocol } = (decision.winner && table.names.find(backend, decision.winner.rule)) ?? {}
     const fault = broken ?? (protocol === 'opaque' ? 'its port is opaque' : undefined)
     return [{ step: 'backend', message: `${start}: ${answerOf(decision)}${fault ? `: ${fault}` : ''}` }]
   }

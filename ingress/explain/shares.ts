@@ -42,5 +42,6 @@ export function describeWay(
     mesh ? `handed to ${mesh}` : `${length} ${length === 1 ? 'endpoint' : 'endpoints'}`,
     ...(protocol === 'http2' ? ['HTTP/2'] : []),
     ...(tls ? [`TLS as ${tls.serverName}${tls.policy ? ` by ${tls.policy}` : ''}`] : []),
+    ...(tls?.client ? [`showing the certificate of Secret ${tls.client.certificate.secret}`] : []),
   ].join(', ')
 }

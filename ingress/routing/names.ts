@@ -4,6 +4,7 @@ import type { Backend } from '../table/backend.ts'
 import { type Bound, type Delegation, type Directory, leavesOf, treesIn } from '../table/delegation.ts'
 import { ANY_REQUEST, allTargets, directoryKey, type Naming, nameKey, type Rule, type Target } from '../table/route.ts'
 import { viewOf } from './backend-view.ts'
+import type { ClientCertificates } from './client-certificates.ts'
 import type { Lookup } from './lookup.ts'
 import type { PreparedRule } from './prepared-rule.ts'
 
@@ -17,20 +18,34 @@ export class Names {
   /** If so, requests skip all of this. */
   readonly isEmpty: boolean
   readonly #backends: Lookup<Backend>
+  readonly #clientCertificates: ClientCertificates
   readonly #byRule = new WeakMap<PreparedRule, readonly Share[]>()
   readonly #byName = new WeakMap<PreparedRule, Map<Delegation, readonly Share[] | undefined>>()
 
-  constructor(trees: Names['trees'], directories: Names['directories'], backends: Lookup<Backend>) {
+  constructor(
+    trees: Names['trees'],
+    directories: Names['directories'],
+    backends: Lookup<Backend>,
+    clientCertificates: ClientCertificates,
+  ) {
     this.trees = trees
     this.directories = directories
     this.isEmpty = trees.size + directories.size === 0
     this.#backends = backends
+    this.#clientCertificates = clientCertificates
   }
 
   /** A backend as a rule sees it. Absent if the rule must send it nothing. */
-  backend(name: string, { ignoresLive, carries }: PreparedRule): Backend | undefined {
-    const backend = this.#backends.get(name)
-    return backend && viewOf((ignoresLive && backend.declared) || backend, carries)
+  backend(name: string, rule: PreparedRule): Backend | undefined {
+    const backend = this.find(name, rule)
+    return backend && viewOf(backend, rule.carries)
+  }
+
+  /** The same, even if the rule cannot use it. */
+  find(name: string, rule: PreparedRule): Backend | undefined {
+    const filed = this.#backends.get(name)
+    const backend = (rule.ignoresLive && filed?.declared) || filed
+    return backend?.tls ? this.#clientCertificates.shownTo(backend, rule.route) : backend
   }
 
   treeOf({ ignoresLive }: PreparedRule, target: Target): Delegation | undefined {

@@ -6,6 +6,7 @@ import type { TableDelta } from '../table/delta.ts'
 import { headersOwnedBy } from '../table/policy.ts'
 import { type Host, type Listener, portKey } from '../table/table.ts'
 import type { Certificate, ServerName, TlsSection } from '../table/tls.ts'
+import { ClientCertificates } from './client-certificates.ts'
 import { HostIndex } from './host-index.ts'
 import { HostnameMap } from './hostname.ts'
 import { type Changes, changed, type Lookup } from './lookup.ts'
@@ -48,8 +49,10 @@ export class RoutingTable {
 
     const trees = patch(previous?.names.trees, delta.names, (tree) => tree)
     const directories = patch(previous?.names.directories, delta.directories, (directory) => directory)
-    const sameNames = previous && !delta.names && !delta.directories && !delta.backends
-    this.names = sameNames ? previous.names : new Names(trees, directories, this.backends)
+    const sameNames = previous && !delta.names && !delta.directories && !delta.backends && !delta.certificates
+    this.names = sameNames
+      ? previous.names
+      : new Names(trees, directories, this.backends, new ClientCertificates(this.certificates, this.privateKeys))
 
     const policies = patch(previous?.policies.byKey, delta.policies, (policy) => policy)
     this.policies = previous?.policies.byKey === policies ? previous.policies : new Policies(policies)

@@ -1,3 +1,5 @@
+import type { Certificate } from './tls.ts'
+
 export interface Endpoint {
   /** An IP address, or a name to look up. */
   readonly address: string
@@ -35,4 +37,10 @@ export interface BackendTls {
   readonly subjectAltNames?: readonly string[]
   /** The BackendTLSPolicy that asks for it. Absent means that the port's `appProtocol` does. */
   readonly policy?: string
+  /** Never in a table: a decision adds it, for a route that has a `clientCertificate`. */
+  readonly client?: {
+    readonly certificate: Certificate
+    /** A function, so that printing a decision cannot give it away. */
+    privateKey(): string | undefined
+  }
 }

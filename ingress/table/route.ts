@@ -20,6 +20,8 @@ export interface Route {
   readonly overridden?: true
   /** Live changes and dtabs pass it by, and no live route takes its requests. */
   readonly ignoresLive?: true
+  /** Its Gateway shows backends the certificate with this key. With no key, or no such part, it sends nothing over TLS. */
+  readonly clientCertificate?: { readonly secret?: string }
   readonly rules: readonly Rule[]
 }
 

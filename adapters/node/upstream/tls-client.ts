@@ -29,7 +29,7 @@ const distrusted = new WeakSet<Error>()
 
 class NoHttp2 extends Error {}
 
-/** Makes connections that are verified in one way. Equal settings give the same client, and others never do. */
+/** Makes connections that are verified, and show a certificate, in one way. Equal settings give the same client, and others never do. */
 export class TlsClient {
   readonly #settings: BackendTls
   #context: SecureContext | undefined
@@ -39,7 +39,7 @@ export class TlsClient {
   static for(settings: BackendTls): TlsClient {
     let client = clientsBySettings.get(settings)
     if (!client) {
-      const key = JSON.stringify([settings.serverName, settings.authorities, settings.subjectAltNames])
+      const key = JSON.stringify([settings.serverName, settings.subjectAltNames, contextKey(settings)])
       client = clients.get(key, () => new TlsClient(settings))
       clientsBySettings.set(settings, client)
     }
@@ -51,11 +51,11 @@ export class TlsClient {
   }
 
   connect(target: TcpNetConnectOpts, onread: OnReadOpts | undefined, alpn: Alpn | undefined): TLSSocket {
-    const { serverName, authorities } = this.#settings
+    const { serverName } = this.#settings
     const peer = `${target.host} ${target.port} ${alpn}`
     const known = this.#sessions.get(peer)
     const earlier = known && Date.now() - known.verifiedAt < REVERIFY_MS ? known : undefined
-    this.#context ??= contexts.get(JSON.stringify([authorities]), () => contextTrusting(authorities))
+    this.#context ??= contexts.get(contextKey(this.#settings), () => contextFor(this.#settings))
     const socket: TLSSocket = tls().connect({
       ...target,
       onread,
@@ -93,10 +93,15 @@ export class TlsClient {
   }
 }
 
-function contextTrusting(authorities: string | undefined): SecureContext {
+function contextKey({ authorities, client }: BackendTls): string {
+  return JSON.stringify([authorities, client?.certificate.chain])
+}
+
+function contextFor({ authorities, client }: BackendTls): SecureContext {
   // Always a list, since Node takes empty text to mean its own authorities.
   const ca = authorities === undefined ? systemAuthorities() : [authorities]
-  return tls().createSecureContext({ ca, minVersion: 'TLSv1.2', allowPartialTrustChain: true })
+  const pair = client && { cert: client.certificate.chain, key: client.privateKey() }
+  return tls().createSecureContext({ ca, ...pair, minVersion: 'TLSv1.2', allowPartialTrustChain: true })
 }
 
 /** A small container image may have none of its own. */
