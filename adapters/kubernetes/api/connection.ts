@@ -1,0 +1,97 @@
+import http, { type ClientRequest, type IncomingMessage } from 'node:http'
+import https, { type RequestOptions } from 'node:https'
+import { urlToHttpOptions } from 'node:url'
+import type { KubeConfig } from '@kubernetes/client-node'
+
+/** The library reads files, and may run a plugin, each time that it is asked. */
+const CREDENTIALS_MS = 10_000
+const POOL = { keepAlive: true, keepAliveMsecs: 15_000, maxFreeSockets: 32 }
+
+export interface Outgoing {
+  readonly method: string
+  readonly path: string
+  readonly headers: Readonly<Record<string, string>>
+  readonly body?: string
+  /** Ends the response's body too. */
+  readonly signal: AbortSignal
+}
+
+/** Kept-alive connections to one API server, with credentials that stay fresh. */
+export class Connection {
+  readonly server: URL
+  readonly #config: KubeConfig
+  readonly #transport: typeof http | typeof https
+  readonly #pool: http.Agent
+  #credentials: { readonly options: Promise<RequestOptions>; readonly until: number } | undefined
+
+  constructor(config: KubeConfig) {
+    this.server = new URL(config.getCurrentCluster()?.server ?? '')
+    this.#config = config
+    this.#transport = this.server.protocol === 'https:' ? https : http
+    this.#pool = new this.#transport.Agent(POOL)
+  }
+
+  async send(outgoing: Outgoing): Promise<IncomingMessage> {
+    const { method, path, headers, body, signal } = outgoing
+    const credentials = await unlessAborted(this.#freshCredentials(), signal)
+    const request = this.#transport.request({
+      ...urlToHttpOptions(this.server),
+      ...credentials,
+      method,
+      path: this.server.pathname.replace(/\/$/, '') + path,
+      // Node would send a DELETE's body with no length.
+      headers: { ...credentials.headers, ...headers, ...(body && { 'content-length': Buffer.byteLength(body) }) },
+      signal,
+    })
+    try {
+      const response = await responseTo(request.end(body))
+      if (response.statusCode === 401) this.#credentials = undefined
+      return response
+    } catch (error) {
+      if (!request.reusedSocket || signal.aborted) throw error
+      this.dropIdle()
+      // The server may have closed the connection just as it was taken from the pool.
+      if (method === 'GET') return this.send(outgoing)
+      throw error
+    }
+  }
+
+  /** When one connection has died, the idle ones probably have too, and each would cost a call its deadline. */
+  dropIdle(): void {
+    for (const socket of Object.values(this.#pool.freeSockets).flat()) socket?.destroy()
+  }
+
+  close(): void {
+    this.#pool.destroy()
+  }
+
+  #freshCredentials(): Promise<RequestOptions> {
+    if (!this.#credentials || this.#credentials.until < performance.now()) {
+      this.#credentials = { options: this.#readCredentials(), until: performance.now() + CREDENTIALS_MS }
+    }
+    return this.#credentials.options
+  }
+
+  async #readCredentials(): Promise<RequestOptions> {
+    // Like kubectl, send none in the clear. Such a server is `kubectl proxy`, which has its own.
+    if (this.#transport === http) return { agent: this.#pool }
+    const options: RequestOptions & { headers: Record<string, string> } = { headers: {} }
+    await this.#config.applyToHTTPSOptions(options)
+    // A token file may end in a line feed.
+    if (options.headers.Authorization) options.headers.Authorization = options.headers.Authorization.trim()
+    return this.#config.getCurrentCluster()?.proxyUrl ? options : { ...options, agent: this.#pool }
+  }
+}
+
+function responseTo(request: ClientRequest): Promise<IncomingMessage> {
+  return new Promise((resolve, reject) => request.on('response', resolve).on('error', reject))
+}
+
+function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason)
+    if (signal.aborted) abort()
+    signal.addEventListener('abort', abort)
+    promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort))
+  })
+}

@@ -1,0 +1,75 @@
+import { existsSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { delimiter, join } from 'node:path'
+import type { KubeConfig } from '@kubernetes/client-node'
+import { describeError } from '../../config-client/http.ts'
+
+const POD_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token'
+
+export interface ConnectOptions {
+  /** By default `$KUBECONFIG`, else the pod's service account, else `~/.kube/config`. */
+  readonly kubeconfig?: string
+  readonly context?: string
+}
+
+/** There is no cluster to talk to. The message says why, and what to do. */
+export class KubeconfigError extends Error {}
+
+/** Settings whose current context has a cluster. The library's own search would end at localhost:8080. */
+export async function loadKubeconfig({ kubeconfig, context }: ConnectOptions): Promise<KubeConfig> {
+  const { KubeConfig } = await import('./client-node.ts')
+  const config = new KubeConfig()
+  const named = kubeconfig ? [kubeconfig] : (process.env.KUBECONFIG ?? '').split(delimiter).filter(Boolean)
+  if (named.length === 0 && !context && process.env.KUBERNETES_SERVICE_HOST && existsSync(POD_TOKEN)) {
+    config.loadFromCluster()
+    return config
+  }
+
+  const files = (named.length > 0 ? named : [join(homedir(), '.kube', 'config')]).filter((file) => existsSync(file))
+  if (files.length === 0) throw new KubeconfigError(nothingFound(named))
+  const parts = files.map((file) => readInto(new KubeConfig(), file))
+  // As in kubectl, the first file to have a name wins.
+  config.loadFromOptions({
+    clusters: parts.flatMap((part) => part.clusters),
+    users: parts.flatMap((part) => part.users),
+    contexts: parts.flatMap((part) => part.contexts),
+    currentContext: context || parts.find((part) => part.currentContext)?.currentContext,
+  })
+  const mistake = mistakeIn(config)
+  if (mistake) throw new KubeconfigError(`the kubeconfig ${files.join(delimiter)} ${mistake}`)
+  return config
+}
+
+function readInto(config: KubeConfig, file: string): KubeConfig {
+  try {
+    config.loadFromFile(file)
+    return config
+  } catch (error) {
+    // The lines after the first quote the file, which holds credentials.
+    throw new KubeconfigError(`cannot read the kubeconfig ${file}: ${describeError(error).split('\n')[0]}`)
+  }
+}
+
+function nothingFound(named: readonly string[]): string {
+  if (named.length > 0) return `the kubeconfig ${named.join(delimiter)} does not exist`
+  if (process.env.KUBERNETES_SERVICE_HOST) {
+    return 'this pod has no service account token; set automountServiceAccountToken: true, or name a kubeconfig'
+  }
+  return 'found no Kubernetes cluster: this is not a pod, and there is no ~/.kube/config; name a kubeconfig in KUBECONFIG'
+}
+
+function mistakeIn(config: KubeConfig): string | undefined {
+  const { currentContext, contexts } = config
+  const context = config.getContextObject(currentContext)
+  if (!context) {
+    const choice = contexts.length > 0 ? `; choose one of ${contexts.map(({ name }) => name).join(', ')}` : ''
+    return `has no ${currentContext ? `context "${currentContext}"` : 'current context'}${choice}`
+  }
+  const server = config.getCurrentCluster()?.server
+  if (server === undefined) return `has no cluster "${context.cluster}", which the context "${context.name}" names`
+  if (!/^https?:$/.test(URL.parse(server)?.protocol ?? '')) return `has the server "${server}"; write https://HOST:PORT`
+  if (context.user && !config.getCurrentUser()) {
+    return `has no user "${context.user}", which the context "${context.name}" names`
+  }
+  return undefined
+}
