@@ -11,7 +11,8 @@ import { configurationMetrics } from '../adapters/node/telemetry/router-metrics.
 import type { CompileOptions } from '../ingress/compile/context.ts'
 import type { Explanation } from '../ingress/explain/explanation.ts'
 import type { Question } from '../ingress/explain/question.ts'
-import { Configuration, type Update } from '../ingress/live/configuration.ts'
+import { Configuration } from '../ingress/live/configuration.ts'
+import type { View } from '../ingress/live/view.ts'
 import { formatProblem, type Problem } from '../ingress/problem.ts'
 import { withoutCredentials } from '../ingress/table/export.ts'
 import type { Table } from '../ingress/table/table.ts'
@@ -34,6 +35,7 @@ const REOPEN_MS = 2000
 export class Router implements Administered {
   readonly #settings: RouterSettings
   readonly #configuration: Configuration
+  readonly #view: View
   #plane: Plane | undefined
   #rateLimiter: RouterLimiter | undefined
   #admin: AdminServer | undefined
@@ -59,12 +61,18 @@ export class Router implements Administered {
 
   private constructor(settings: RouterSettings) {
     this.#settings = settings
-    this.#configuration = new Configuration(settings.compile)
+    this.#configuration = new Configuration(settings.compile.dtabNamespace)
+    this.#configuration.onChange(({ newProblems }) => this.#report(newProblems))
+    this.#view = this.#configuration.open(settings.compile)
+    this.#view.onDelta((delta) => {
+      this.#served = this.#plane?.apply(delta)
+      if (delta.listeners && this.#ready) void this.#syncPorts()
+    })
   }
 
   /** The port of the default listener. */
   get port(): number {
-    return this.#ports.bound[this.#settings.compile.listenPort] ?? 0
+    return this.#ports.bound[String(this.#settings.compile.listenPort)] ?? 0
   }
 
   get adminPort(): number {
@@ -83,7 +91,7 @@ export class Router implements Administered {
   }
 
   table(): Table {
-    return withoutCredentials(this.#configuration.compiler.table())
+    return withoutCredentials(this.#view.compiler.table())
   }
 
   async explain(question: Question): Promise<Explanation> {
@@ -92,12 +100,13 @@ export class Router implements Administered {
   }
 
   async *metrics(): AsyncGenerator<string> {
-    const { compiler, problems } = this.#configuration
+    const { compiler } = this.#view
+    const { problems } = this.#configuration
     yield* configurationMetrics(compiler.routeCount(), this.#updates, [
       ...problems,
       ...portProblems(this.#ports.errors),
     ])
-    if (this.#follower) yield* liveMetrics(this.#follower.status(), compiler.liveObjects())
+    if (this.#follower) yield* liveMetrics(this.#follower.status(), this.#configuration.liveObjects())
     yield* this.#rateLimiter?.metrics() ?? []
     yield* this.#plane?.metrics() ?? []
   }
@@ -117,7 +126,7 @@ export class Router implements Administered {
   /** The admin port opens first, so that probes see "not ready". Traffic ports open last, onto a full table. */
   async #start(): Promise<void> {
     const { admin, manifests, traffic, log } = this.#settings
-    const { compiler } = this.#configuration
+    const { compiler } = this.#view
     this.#admin = await serveAdmin(this, admin).catch((error: Error) => {
       throw new Failure(`cannot open the admin port: ${error.message}; choose another with --admin`)
     })
@@ -135,6 +144,7 @@ export class Router implements Administered {
       },
     })
     this.#plane = plane
+    await plane.apply(compiler.everything())
 
     this.#files = await watchManifests(manifests, (update) => this.#declare(update))
     if (this.#unreadable) {
@@ -176,23 +186,21 @@ export class Router implements Administered {
 
   #declare({ changes, problems, unreadable }: ManifestUpdate): void {
     this.#unreadable = unreadable
-    this.#serve(this.#configuration.declare(changes, problems), changes.size, 'manifests')
+    this.#configuration.declare(changes, problems)
+    this.#serve(changes.size, 'manifests')
   }
 
   #goLive(entries: EntryChanges): Problem[] {
-    const update = this.#configuration.goLive(entries)
-    this.#serve(update, entries.size, 'config service')
-    return this.#configuration.concerning(entries, update)
+    const problems = this.#configuration.goLive(entries)
+    this.#serve(entries.size, 'config service')
+    return problems
   }
 
-  #serve({ delta, newProblems }: Update, objects: number, source: string): void {
-    this.#served = this.#plane?.apply(delta)
+  #serve(objects: number, source: string): void {
     this.#updates++
-    this.#report(newProblems)
     if (!this.#ready) return
     const announce = (): void => this.#settings.log.info({ objects, source }, 'configuration changed')
     if (objects > 0) void Promise.resolve(this.#served).then(announce)
-    if (delta.listeners) void this.#syncPorts()
   }
 
   #report(problems: readonly Problem[]): void {

@@ -5,12 +5,21 @@ import type { ParentReference } from '../resources/http-route.ts'
 import type { GatewayRoute } from '../resources/route-kinds.ts'
 import { intersects } from '../routing/hostname.ts'
 import { ANY_HOST } from '../table/table.ts'
-import type { Attachment, Context } from './context.ts'
+import { type Attachment, type Context, isOneOfMany } from './context.ts'
 import { type Place, placeOf } from './gateway.ts'
 import { kindsFor } from './listener-rules.ts'
 
 export function namesGateway({ group, kind }: ParentReference): boolean {
   return group === GATEWAY_GROUP && kind === 'Gateway'
+}
+
+export function mayAttach({ metadata, spec }: GatewayRoute, { gateway: { gateway } }: Context): boolean {
+  return spec.parentRefs.some(
+    (parent) =>
+      namesGateway(parent) &&
+      parent.name === gateway?.metadata.name &&
+      (parent.namespace ?? metadata.namespace) === gateway.metadata.namespace,
+  )
 }
 
 /**
@@ -58,11 +67,12 @@ function listenersFor(
   const namespace = parent.namespace ?? route.metadata.namespace
   const name = `${namespace}/${parent.name}`
   const named = resources.get('Gateway', namespace, parent.name)
-  if (standIn && !named) {
+  if (standIn && !named && options.listenPort !== undefined) {
     if ((options.gateway ?? name) !== name) return []
     const place = { port: options.listenPort, protocol: 'HTTP' }
     if (kindsFor(place).includes(route.kind)) return [place]
   }
+  if (isOneOfMany(options) && named !== gateway) return []
   if (!named) report.error(route, path, `there is no Gateway ${name}; check the name, and add its namespace`)
   if (named?.salvaged) report.warn(route, path, `not served, as Gateway ${name} is invalid`)
   if (!named || named !== gateway) return []

@@ -1,4 +1,4 @@
-import { byPlace, formatProblem, type Problem } from '../problem.ts'
+import type { Problem } from '../problem.ts'
 import { idOf, type Resource, type ResourceChanges } from '../resources/resource.ts'
 import type { Backend } from '../table/backend.ts'
 import { type Delegation, type Directory, treesIn } from '../table/delegation.ts'
@@ -6,18 +6,20 @@ import type { TableDelta } from '../table/delta.ts'
 import { allTargets, backendsOf, directoryKey, type Naming, nameKey } from '../table/route.ts'
 import type { Table } from '../table/table.ts'
 import { type BackendNeed, compileBackend } from './backend.ts'
-import type { AttachedRoute, CompileOptions } from './context.ts'
+import { type AttachedRoute, type CompileOptions, isOneOfMany } from './context.ts'
 import { Demand } from './demand.ts'
 import { compileDirectory } from './directory.ts'
 import { chooseGateway, type ServedGateway } from './gateway.ts'
 import { Hosts } from './hosts.ts'
+import { type Change, Inventory } from './inventory.ts'
+import { Ledger } from './ledger.ts'
 import { Listeners } from './listeners.ts'
 import { Memo } from './memo.ts'
-import { compileModifier } from './modifier.ts'
 import { backendsIn, compileName, type NamedTarget } from './name.ts'
 import { TableBuilder } from './parts.ts'
+import { guardKeys } from './policy-targets.ts'
 import { compileRoutes } from './routes.ts'
-import { type Origin, ResourceStore } from './store.ts'
+import type { Origin } from './store.ts'
 
 export function compile(
   resources: readonly Resource[],
@@ -43,55 +45,60 @@ const GATEWAY = 'gateway'
  * affect: those that read what changed, and those that an earlier stage now needs, or needs no more.
  */
 export class Compiler {
-  readonly #store: ResourceStore
+  readonly #options: CompileOptions
+  readonly #inventory: Inventory
+  readonly #ledger: Ledger
   readonly #builder = new TableBuilder()
   readonly #hosts = new Hosts()
   readonly #nameDemand = new Demand<NamedTarget>()
   readonly #directoryDemand = new Demand<Naming>()
   readonly #backendDemand = new Demand<BackendNeed>()
+  readonly #policyDemand = new Demand<true>()
   readonly #gateway: Memo<ServedGateway>
   readonly #listeners: Listeners
   readonly #routes: Memo<AttachedRoute[]>
   readonly #names: Memo<Delegations>
   readonly #directories: Memo<Delegations & { directory: Directory }>
   readonly #backends: Memo<Backend>
-  readonly #modifiers: Memo<NonNullable<ReturnType<typeof compileModifier>>>
 
-  constructor(options: CompileOptions) {
-    const store = new ResourceStore(options.dtabNamespace ?? 'default')
-    this.#store = store
-    this.#gateway = new Memo(store, (_, resources, report) =>
-      chooseGateway(options.gateway, options.listenPort, resources, report),
-    )
-    this.#listeners = new Listeners(store, this.#builder, options)
-    this.#routes = new Memo(store, (id, resources, report) => {
+  constructor(options: CompileOptions, inventory = new Inventory(options.dtabNamespace)) {
+    this.#options = options
+    this.#inventory = inventory
+    this.#ledger = new Ledger(inventory.ledger)
+    const workplace = { store: inventory.store, ledger: this.#ledger }
+    this.#gateway = new Memo(workplace, (_, resources, report) => chooseGateway(options, resources, report))
+    this.#listeners = new Listeners(workplace, this.#builder, options)
+    this.#routes = new Memo(workplace, (id, resources, report) => {
       const gateway = this.#gateway.get(GATEWAY)
       const resource = resources.byId(id)
       return gateway && resource && compileRoutes(resource, { options, gateway, resources, report })
     })
-    this.#names = new Memo(store, (key, resources, report) => {
+    this.#names = new Memo(workplace, (key, resources, report) => {
       const [target] = this.#nameDemand.needs(key)
       return target && { trees: [compileName(target, resources, report) ?? []].flat() }
     })
-    this.#directories = new Memo(store, (key, resources, report) => {
+    this.#directories = new Memo(workplace, (key, resources, report) => {
       const [naming] = this.#directoryDemand.needs(key)
       const directory = naming && compileDirectory(naming, resources, report)
       return directory && { directory, trees: treesIn(directory), declaredOnly: naming.declaredOnly }
     })
-    this.#backends = new Memo(store, (name, resources, report) => {
+    this.#backends = new Memo(workplace, (name, resources, report) => {
       const needs = new Set(this.#backendDemand.needs(name))
       return needs.size > 0 ? compileBackend(name, needs, { options, resources, report }) : undefined
     })
-    this.#modifiers = new Memo(store, compileModifier)
   }
 
+  /** For a compiler that has its inventory to itself. */
   update(changes: ResourceChanges, origin: Origin = 'declared'): TableDelta {
-    const { touched, ids } = this.#store.apply(changes, origin)
+    return this.follow(this.#inventory.apply(changes, origin))
+  }
+
+  follow({ touched, ids, modifiers }: Change): TableDelta {
     const gatewayChanged = !this.#gateway.get(GATEWAY) || this.#gateway.readersOf(touched).length > 0
-    const gateway = gatewayChanged ? this.#gateway.refresh(GATEWAY) : this.#gateway.get(GATEWAY)
+    const gateway = gatewayChanged ? this.#updateGateway() : this.#gateway.get(GATEWAY)
     if (gateway) this.#listeners.update(gateway, touched, ids)
 
-    const affected = gatewayChanged ? this.#routes.keys() : this.#routes.readersOf(touched)
+    const affected = gatewayChanged ? this.#inventory.store.ids() : this.#routes.readersOf(touched)
     for (const id of new Set([...affected, ...ids])) this.#updateRoutes(id)
     for (const [key, host] of this.#hosts.takeStale()) this.#builder.put('hosts', key, host)
     for (const key of this.#nameDemand.takeStale(this.#names.readersOf(touched))) {
@@ -103,8 +110,9 @@ export class Compiler {
     for (const name of this.#backendDemand.takeStale(this.#backends.readersOf(touched))) {
       this.#builder.put('backends', name, this.#backends.refresh(name))
     }
-    for (const id of new Set([...this.#modifiers.readersOf(touched), ...ids])) {
-      this.#builder.put('policies', id, this.#modifiers.refresh(id)?.policy)
+    for (const id of this.#policyDemand.takeStale(modifiers)) {
+      const [isUsed] = isOneOfMany(this.#options) ? this.#policyDemand.needs(id) : [true]
+      this.#builder.put('policies', id, isUsed ? this.#inventory.policy(id) : undefined)
     }
     return this.#builder.takeDelta()
   }
@@ -118,19 +126,27 @@ export class Compiler {
     return this.#builder.everything()
   }
 
+  /** Those of the whole inventory. */
   problems(): Problem[] {
-    const stages = [this.#gateway, this.#routes, this.#names, this.#directories, this.#backends, this.#modifiers]
-    const found = [this.#listeners, ...stages].flatMap((stage) => stage.problems())
-    // Each route that uses a policy or a split meets that object's problems anew.
-    return [...new Map(found.map((problem) => [formatProblem(problem), problem])).values()].sort(byPlace)
+    return this.#inventory.ledger.all()
+  }
+
+  /** Takes its problems out of an inventory that outlives it. */
+  close(): void {
+    this.#ledger.withdraw()
   }
 
   routeCount(): number {
     return this.#builder.parts('routes').reduce((count, { overridden }) => count + Number(!overridden), 0)
   }
 
-  liveObjects(): ReturnType<ResourceStore['liveObjects']> {
-    return this.#store.liveObjects()
+  #updateGateway(): ServedGateway | undefined {
+    const guardsOf = (gateway: ServedGateway | undefined): string[] =>
+      guardKeys(gateway?.sections.flatMap(({ policies }) => policies) ?? []) ?? []
+    for (const key of guardsOf(this.#gateway.get(GATEWAY))) this.#policyDemand.remove(key, true)
+    const gateway = this.#gateway.refresh(GATEWAY)
+    for (const key of guardsOf(gateway)) this.#policyDemand.add(key, true)
+    return gateway
   }
 
   #updateRoutes(id: string): void {
@@ -150,7 +166,8 @@ export class Compiler {
   #noteNeeds({ route }: AttachedRoute, change: 'add' | 'remove'): void {
     const need = route.rules.every(({ mesh }) => mesh) ? 'meshed' : 'dialled'
     this.#noteBackends(backendsOf(route), need, route.ignoresLive, change)
-    for (const { targets, naming } of route.rules) {
+    for (const { targets, naming, policies = [] } of route.rules) {
+      for (const key of policies) this.#policyDemand[change](key, true)
       if (naming) this.#directoryDemand[change](directoryKey(naming), naming)
       const named = route.ignoresLive ? [] : allTargets(targets).filter(({ invalid }) => !invalid)
       for (const target of named) this.#nameDemand[change](nameKey(target), target)

@@ -5,13 +5,13 @@ import type { Report } from './report.ts'
 import type { Resources } from './store.ts'
 
 export interface CompileOptions {
-  /** The port that Ingresses attach to, and that stands in for a Gateway when there is none. */
-  readonly listenPort: number
+  /** The port that Ingresses attach to, and that stands in for a Gateway when there is none. Without it, neither is. */
+  readonly listenPort?: number
   /** Where Ingresses are served over TLS, once one asks for that. */
   readonly listenTls?: { readonly port: number; readonly address?: string }
   /** Without one, no Secret can be used for TLS. */
   readonly inspector?: CertificateInspector
-  /** `namespace/name` of the Gateway to serve. */
+  /** `namespace/name` of the Gateway to serve, or `NO_GATEWAY`. */
   readonly gateway?: string
   /** When absent, every class is served. */
   readonly ingressClasses?: readonly string[]
@@ -21,6 +21,16 @@ export interface CompileOptions {
   readonly clusterDomain?: string
   /** The name of the dtab to follow. `default` when absent. */
   readonly dtabNamespace?: string
+  /** Set in a cluster, where only Gateways of our class count, and nothing stands in for one. */
+  readonly cluster?: { readonly externalNames: boolean }
+}
+
+/** Serves Ingresses alone. */
+export const NO_GATEWAY = 'none'
+
+/** Whether the resources are others' too. The table then holds only what its own listeners and routes use. */
+export function isOneOfMany({ cluster, listenPort }: CompileOptions): boolean {
+  return cluster !== undefined || listenPort === undefined
 }
 
 /** What translating one routing object can see. */

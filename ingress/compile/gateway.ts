@@ -2,13 +2,13 @@ import type { Gateway, GatewayListener } from '../resources/gateway.ts'
 import { idOf } from '../resources/resource.ts'
 import { UNNAMED } from '../resources/salvage-route.ts'
 import { ANY_HOST } from '../table/table.ts'
-import type { Attachment } from './context.ts'
+import { type Attachment, type CompileOptions, isOneOfMany, NO_GATEWAY } from './context.ts'
 import { canOpen } from './listener-rules.ts'
 import { type Applied, forSection, policiesOn, policiesOnAnyGateway } from './policy-targets.ts'
 import type { Report } from './report.ts'
 import type { Resources } from './store.ts'
 
-const GATEWAY_CONTROLLER = 'fairlead.dev/gateway-controller'
+export const GATEWAY_CONTROLLER = 'fairlead.dev/gateway-controller'
 
 /** The one Gateway that a router serves. */
 export interface ServedGateway {
@@ -30,32 +30,55 @@ export interface Section {
   readonly policies: readonly Applied[]
 }
 
-export function chooseGateway(
-  wanted: string | undefined,
-  listenPort: number,
-  resources: Resources,
-  report: Report,
-): ServedGateway {
+export function chooseGateway(options: CompileOptions, resources: Resources, report: Report): ServedGateway {
+  const { gateway: wanted, listenPort } = options
+  const defaults = listenPort === undefined ? [] : [{ port: listenPort, hostname: ANY_HOST, policies: [] }]
+  const none = { standIn: false, listeners: [], sections: defaults }
+  if (wanted === NO_GATEWAY) return none
+  if (isOneOfMany(options)) {
+    const gateway = findOwn(options, resources)
+    return gateway ? open(gateway, defaults, resources, report) : none
+  }
+
   // An invalid Gateway keeps out the routes that name it, and must not displace another. One with no name could be any.
   const all = resources.list('Gateway')
   const valid = all.filter(({ salvaged }) => !salvaged)
   const gateways = valid.length > 0 ? valid : all.filter(({ metadata }) => metadata.name === UNNAMED)
-  const defaultSection = { port: listenPort, hostname: ANY_HOST, policies: [] }
   if (gateways.length === 0) {
     const [namespace = '', name] = wanted?.split('/') ?? []
     const policies = name ? policiesOn('Gateway', namespace, name, resources) : policiesOnAnyGateway(resources)
-    return { standIn: true, listeners: [], sections: [{ ...defaultSection, policies }] }
+    return { standIn: true, listeners: [], sections: defaults.map((section) => ({ ...section, policies })) }
   }
 
   const gateway = wanted ? gateways.find((each) => nameOf(each) === wanted) : preferOurs(gateways, resources)
   if (!gateway) {
     const message = `--gateway names ${wanted}, which ${all.some((each) => nameOf(each) === wanted) ? 'is invalid' : 'does not exist'}; choose one of ${gateways.map(nameOf).join(', ')}`
     report.problems.push({ severity: 'error', message })
-    return { standIn: false, listeners: [], sections: [defaultSection] }
+    return none
   }
   for (const other of wanted ? [] : gateways.filter((each) => each !== gateway)) {
     report.warn(other, [], `not served: a router serves one Gateway, here ${idOf(gateway)}; choose with --gateway`)
   }
+  return open(gateway, defaults, resources, report)
+}
+
+/** One that is named is read alone, so that no other Gateway's change recompiles its routes. */
+function findOwn({ gateway: wanted, cluster }: CompileOptions, resources: Resources): Gateway | undefined {
+  const [namespace = '', name] = wanted?.split('/') ?? []
+  const named = name ? [resources.get('Gateway', namespace, name) ?? []].flat() : undefined
+  const candidates = named ?? resources.list('Gateway')
+  if (cluster) return candidates.find((gateway) => isOfOurClass(gateway, resources))
+  return preferOurs(
+    candidates.filter(({ salvaged }) => !salvaged),
+    resources,
+  )
+}
+
+export function isOfOurClass({ spec }: Gateway, resources: Resources): boolean {
+  return resources.get('GatewayClass', '', spec.gatewayClassName)?.spec.controllerName === GATEWAY_CONTROLLER
+}
+
+function open(gateway: Gateway, defaults: readonly Section[], resources: Resources, report: Report): ServedGateway {
   if (gateway.spec.tls?.backend?.clientCertificateRef) {
     report.warn(gateway, ['spec', 'tls', 'backend'], 'not supported, so backends are shown no client certificate')
   }
@@ -66,10 +89,9 @@ export function chooseGateway(
     ...placeOf(listener),
     policies: forSection(policies, listener.name, gateway, resources),
   }))
-  const isTaken = sections.some(
-    ({ port, udp, listener }) => port === listenPort && !udp && listener.protocol !== 'HTTP',
-  )
-  return { gateway, standIn: false, listeners, sections: isTaken ? sections : [defaultSection, ...sections] }
+  const isFree = (wanted: Section): boolean =>
+    !sections.some(({ port, udp, listener }) => port === wanted.port && !udp && listener.protocol !== 'HTTP')
+  return { gateway, standIn: false, listeners, sections: [...defaults.filter(isFree), ...sections] }
 }
 
 export function placeOf({ port, protocol, hostname = ANY_HOST }: Place): Pick<Section, 'port' | 'udp' | 'hostname'> {

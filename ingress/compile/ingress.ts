@@ -90,8 +90,7 @@ function compilePath(ingress: Ingress, at: FieldPath, entry: IngressPath, { repo
 
 /** Gateway listeners can share the default listener's port, and must not hide an Ingress there. */
 function attachmentsFor(hostname: string, { options, gateway }: Context): Attachment[] {
-  const port = options.listenPort
   return gateway.sections
-    .filter((section) => section.port === port && !section.udp && intersects(section.hostname, hostname))
-    .map((section) => ({ port, listenerHostname: section.hostname, hostname }))
+    .filter((section) => section.port === options.listenPort && !section.udp && intersects(section.hostname, hostname))
+    .map((section) => ({ port: section.port, listenerHostname: section.hostname, hostname }))
 }

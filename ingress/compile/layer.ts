@@ -77,6 +77,10 @@ export class Layer {
     return this.#objects.get(id)
   }
 
+  ids(): string[] {
+    return [...this.#objects.keys()]
+  }
+
   list(topic: string): Resource[] {
     if (!this.#listsHttpRoutes && topic.startsWith(HTTP_ROUTE_LISTS)) this.#listHttpRoutes()
     return this.#lists.members(topic).sort(bySeniority)

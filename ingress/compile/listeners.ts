@@ -1,4 +1,3 @@
-import type { Problem } from '../problem.ts'
 import { type Listener, listenerKey, portKey } from '../table/table.ts'
 import { compareText } from '../text.ts'
 import { type KeyPair, readKeyPair } from './certificate.ts'
@@ -7,10 +6,10 @@ import { Demand } from './demand.ts'
 import type { Section, ServedGateway } from './gateway.ts'
 import { compileListenerTls } from './gateway-tls.ts'
 import { type Claim, compileClaims } from './ingress-tls.ts'
-import { Memo } from './memo.ts'
+import { Memo, type Workplace } from './memo.ts'
 import type { TableBuilder } from './parts.ts'
 import { guardKeys } from './policy-targets.ts'
-import type { ResourceStore, Resources } from './store.ts'
+import type { Resources } from './store.ts'
 
 const PORTS = 'ports'
 /** What comes before `namespace/name` in a Secret's id. */
@@ -20,7 +19,7 @@ const SECRET = 'Secret '
 export class Listeners {
   readonly #builder: TableBuilder
   readonly #options: CompileOptions
-  readonly #resources: () => Resources
+  readonly #resources: Resources
   readonly #ports: Memo<Listener[]>
   readonly #claims: Memo<Claim[]>
   readonly #hostDemand = new Demand<Claim>()
@@ -30,15 +29,15 @@ export class Listeners {
   #gateway: ServedGateway | undefined
   #claimCount = 0
 
-  constructor(store: ResourceStore, builder: TableBuilder, options: CompileOptions) {
+  constructor(workplace: Workplace, builder: TableBuilder, options: CompileOptions) {
     this.#builder = builder
     this.#options = options
-    this.#resources = () => store.view(new Set())
-    this.#ports = new Memo(store, (_, resources, report) => {
+    this.#resources = workplace.store.view()
+    this.#ports = new Memo(workplace, (_, resources, report) => {
       const gateway = this.#gateway
       return gateway && compilePorts({ options, gateway, resources, report })
     })
-    this.#claims = new Memo(store, (id, resources, report) => {
+    this.#claims = new Memo(workplace, (id, resources, report) => {
       const gateway = this.#gateway
       const ingress = resources.byId(id)
       if (!gateway || ingress?.kind !== 'Ingress' || !ingress.spec.tls?.length) return undefined
@@ -57,10 +56,6 @@ export class Listeners {
     for (const hostname of this.#hostDemand.takeStale([])) this.#putServerName(hostname)
     const secrets = ids.filter((id) => id.startsWith(SECRET)).map((id) => id.slice(SECRET.length))
     for (const key of this.#certificateDemand.takeStale(secrets)) this.#putCertificate(key)
-  }
-
-  problems(): Problem[] {
-    return [...this.#ports.problems(), ...this.#claims.problems()]
   }
 
   #updatePorts(): void {
@@ -102,7 +97,7 @@ export class Listeners {
 
   #putCertificate(key: string): void {
     const [namespace = '', name = ''] = key.split(/\/(.*)/s)
-    const secret = this.#resources().get('Secret', namespace, name)
+    const secret = this.#resources.get('Secret', namespace, name)
     if (!secret) this.#lastGood.delete(key)
     const [isWanted] = this.#certificateDemand.needs(key)
     const { pair: given, fault } = secret && isWanted ? readKeyPair(secret, this.#options.inspector) : {}

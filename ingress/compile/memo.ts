@@ -1,9 +1,16 @@
 import type { Problem } from '../problem.ts'
 import { Groups } from './groups.ts'
+import type { Ledger } from './ledger.ts'
 import { Report } from './report.ts'
 import type { ResourceStore, Resources } from './store.ts'
 
 export type Computation<Result> = (key: string, resources: Resources, report: Report) => Result | undefined
+
+/** What computations read, and where their problems go. */
+export interface Workplace {
+  readonly store: ResourceStore
+  readonly ledger: Ledger
+}
 
 interface Entry<Result> {
   readonly result: Result
@@ -12,14 +19,14 @@ interface Entry<Result> {
 
 /** The results of one computation by key, each with what it read, so that a change reruns only those it can affect. */
 export class Memo<Result> {
-  readonly #store: ResourceStore
+  readonly #workplace: Workplace
   readonly #compute: Computation<Result>
   readonly #entries = new Map<string, Entry<Result>>()
   readonly #problems = new Map<string, readonly Problem[]>()
   readonly #readers = new Groups<string>()
 
-  constructor(store: ResourceStore, compute: Computation<Result>) {
-    this.#store = store
+  constructor(workplace: Workplace, compute: Computation<Result>) {
+    this.#workplace = workplace
     this.#compute = compute
   }
 
@@ -31,10 +38,6 @@ export class Memo<Result> {
     return [...this.#entries.keys()]
   }
 
-  problems(): Problem[] {
-    return [...this.#problems.values()].flat()
-  }
-
   readersOf(topics: Iterable<string>): string[] {
     return [...topics].flatMap((topic) => this.#readers.members(topic))
   }
@@ -43,14 +46,17 @@ export class Memo<Result> {
   refresh(key: string): Result | undefined {
     for (const topic of this.#entries.get(key)?.topics ?? []) this.#readers.remove(topic, key)
     this.#entries.delete(key)
+    const { store, ledger } = this.#workplace
+    ledger.replace(this.#problems.get(key), [])
     this.#problems.delete(key)
 
     const topics = new Set<string>()
     const report = new Report()
-    const result = this.#compute(key, this.#store.view(topics), report)
+    const result = this.#compute(key, store.view(topics), report)
     if (result === undefined) return undefined
 
     this.#entries.set(key, { result, topics: [...topics] })
+    ledger.replace([], report.problems)
     if (report.problems.length > 0) this.#problems.set(key, report.problems)
     for (const topic of topics) this.#readers.add(topic, key, key)
     return result

@@ -1,6 +1,7 @@
 import { idOf, type Resource } from '../resources/resource.ts'
-import { isStreamRoute } from '../resources/route-kinds.ts'
-import type { AttachedRoute, Context } from './context.ts'
+import { isGatewayRoute, isStreamRoute } from '../resources/route-kinds.ts'
+import { mayAttach } from './attach.ts'
+import { type AttachedRoute, type Context, isOneOfMany, NO_GATEWAY } from './context.ts'
 import { chooseGateway } from './gateway.ts'
 import { compileGrpcRoute } from './grpc-route.ts'
 import { compileHttpRoute } from './http-route.ts'
@@ -12,6 +13,7 @@ import { ignoresLive } from './way-out.ts'
 
 /** The routes that an object becomes, if it is a routing kind. */
 export function compileRoutes(resource: Resource, context: Context): AttachedRoute[] | undefined {
+  if (!isOurConcern(resource, context)) return undefined
   if (ignoresLive(resource)) {
     const routes = translateOrClose(resource, asDeclared(context))
     return routes?.map((each) => ({ ...each, route: { ...each.route, ignoresLive: true } }))
@@ -24,10 +26,18 @@ export function compileRoutes(resource: Resource, context: Context): AttachedRou
   return [...live, ...overriddenBy(resource, context)]
 }
 
+/** A route for another Gateway is not even checked, as whoever serves that one does so. */
+function isOurConcern(resource: Resource, context: Context): boolean {
+  const { options, resources } = context
+  if (!isGatewayRoute(resource)) return resource.kind === 'Ingress' && options.listenPort !== undefined
+  if (!isOneOfMany(options)) return options.gateway !== NO_GATEWAY
+  const declared = resource.live && resources.declared().byId(idOf(resource))
+  return [resource, declared].some((route) => route && isGatewayRoute(route) && mayAttach(route, context))
+}
+
 function asDeclared(context: Context): Context {
-  const { gateway: wanted, listenPort } = context.options
   const resources = context.resources.declared()
-  return { ...context, resources, gateway: chooseGateway(wanted, listenPort, resources, new Report()) }
+  return { ...context, resources, gateway: chooseGateway(context.options, resources, new Report()) }
 }
 
 /** The declared version stays in the table, so that it can be told which guards a request would have met. */

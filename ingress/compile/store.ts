@@ -57,6 +57,11 @@ export class ResourceStore {
     return { touched, ids }
   }
 
+  /** Of the objects in force. */
+  ids(): string[] {
+    return this.#all.objects.ids()
+  }
+
   /** Each live object, and whether a declared one has its name. */
   liveObjects(): { kind: Kind; overrides: boolean }[] {
     return Array.from(this.#live, ([id, { kind }]) => ({
@@ -66,9 +71,9 @@ export class ResourceStore {
   }
 
   /** A view that notes each topic it is asked for. */
-  view(read: Set<string>, { objects, dtab } = this.#all): Resources {
+  view(read?: Set<string>, { objects, dtab } = this.#all): Resources {
     const noting = (topic: string): string => {
-      read.add(topic)
+      read?.add(topic)
       return topic
     }
     return {
@@ -77,7 +82,7 @@ export class ResourceStore {
         objects.get(noting(idFor(kind, namespace, name))) as ResourceOf<K> | undefined,
       list: <K extends Listed>(kind: K, scope = '') => objects.list(noting(listTopic(kind, scope))) as ListedAs<K>[],
       dtab(names) {
-        for (const topic of names?.flatMap(topicsOfName) ?? [WHOLE_DTAB]) read.add(topic)
+        for (const topic of names?.flatMap(topicsOfName) ?? [WHOLE_DTAB]) read?.add(topic)
         return dtab.index
       },
       declared: () => this.view(read, this.#declared),

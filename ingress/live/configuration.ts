@@ -1,71 +1,119 @@
-import { Compiler } from '../compile/compiler.ts'
 import type { CompileOptions } from '../compile/context.ts'
-import { formatProblem, type Problem } from '../problem.ts'
+import { Inventory } from '../compile/inventory.ts'
+import type { Origin, ResourceStore, Resources } from '../compile/store.ts'
+import type { Problem } from '../problem.ts'
 import type { ResourceChanges } from '../resources/resource.ts'
-import type { TableDelta } from '../table/delta.ts'
 import type { Entry } from './entry.ts'
 import { type ReadEntry, readEntry } from './read-entry.ts'
+import { View } from './view.ts'
 
 export interface Update {
-  readonly delta: TableDelta
+  /** Of the objects that changed. There are none when a view has opened or closed. */
+  readonly ids: readonly string[]
   /** Those that were not there before. */
   readonly newProblems: readonly Problem[]
 }
 
 type Changes<Value> = ReadonlyMap<string, Value | undefined>
 
-/** The declared objects and the live ones, compiled together, with all that is wrong with either. */
+/** The declared objects and the live ones, compiled together for each view, with all that is wrong with either. */
 export class Configuration {
-  readonly compiler: Compiler
-  problems: readonly Problem[] = []
+  readonly inventory: Inventory
+  /** The objects in force. */
+  readonly resources: Resources
+  readonly #views = new Set<View>()
+  readonly #listeners = new Set<(update: Update) => void>()
   readonly #live = new Map<string, ReadEntry>()
-  readonly #liveProblems = new Map<string, readonly Problem[]>()
   #sourceProblems: readonly Problem[] = []
 
-  constructor(options: CompileOptions) {
-    this.compiler = new Compiler(options)
+  constructor(dtabNamespace?: string) {
+    this.inventory = new Inventory(dtabNamespace)
+    this.resources = this.inventory.store.view()
   }
 
-  /** `problems` are all that the source has now. */
-  declare(changes: ResourceChanges, problems: readonly Problem[]): Update {
+  get views(): ReadonlySet<View> {
+    return this.#views
+  }
+
+  get problems(): readonly Problem[] {
+    return this.inventory.ledger.all()
+  }
+
+  liveObjects(): ReturnType<ResourceStore['liveObjects']> {
+    return this.inventory.store.liveObjects()
+  }
+
+  open(options: CompileOptions): View {
+    const view: View = new View(options, this.inventory, () => {
+      if (!this.#views.delete(view)) return
+      view.compiler.close()
+      this.#announce([])
+    })
+    this.#views.add(view)
+    this.#announce([])
+    return view
+  }
+
+  /** Calls back once the views have had their deltas, until the function that it returns is called. */
+  onChange(listener: (update: Update) => void): () => void {
+    this.#listeners.add(listener)
+    return () => this.#listeners.delete(listener)
+  }
+
+  /** `problems` are all that the sources have now. */
+  declare(changes: ResourceChanges, problems: readonly Problem[]): void {
+    this.inventory.ledger.replace(this.#sourceProblems, problems)
     this.#sourceProblems = problems
-    return this.#settle(this.compiler.update(changes))
+    this.#announce(this.#compile(changes, 'declared'))
   }
 
-  goLive(entries: Changes<Entry>): Update {
-    return this.#putLive(new Map(Array.from(entries, ([id, entry]) => [id, entry && readEntry(entry)])))
+  /** Returns what the author of the change should hear of. */
+  goLive(entries: Changes<Entry>): Problem[] {
+    const { newProblems } = this.#announce(this.#putLive(readEntries(entries)))
+    return this.#concerning(entries, newProblems)
   }
 
-  /** The problems that these entries would have or bring. Nothing is left changed. */
+  /** What `goLive` would return. Nothing is left changed. */
   tryLive(entries: Changes<Entry>): Problem[] {
+    const { ledger } = this.inventory
     const before = new Map(Array.from(entries.keys(), (id) => [id, this.#live.get(id)]))
     try {
-      return this.concerning(entries, this.goLive(entries))
+      this.#putLive(readEntries(entries), true)
+      return this.#concerning(entries, ledger.takeNew())
     } finally {
-      this.#putLive(before)
+      this.#putLive(before, true)
+      ledger.takeNew()
     }
   }
 
-  /** What the author of a change should hear of: the new problems, and the old ones that the changed objects keep. */
-  concerning(entries: Changes<Entry>, { newProblems }: Update): Problem[] {
+  /** The new problems, and the old ones that the changed objects keep. */
+  #concerning(entries: Changes<Entry>, newProblems: readonly Problem[]): Problem[] {
     const isNew = new Set(newProblems)
     return this.problems.filter((problem) => isNew.has(problem) || (!problem.file && entries.has(problem.object ?? '')))
   }
 
-  #putLive(changes: Changes<ReadEntry>): Update {
+  #putLive(changes: Changes<ReadEntry>, isTrial = false): readonly string[] {
     for (const [id, read] of changes) {
+      this.inventory.ledger.replace(this.#live.get(id)?.problems, read?.problems)
       if (read) this.#live.set(id, read)
       else this.#live.delete(id)
-      if (read?.problems.length) this.#liveProblems.set(id, read.problems)
-      else this.#liveProblems.delete(id)
     }
-    const resources = new Map(Array.from(changes, ([id, read]) => [id, read?.resource]))
-    return this.#settle(this.compiler.update(resources, 'live'))
+    return this.#compile(new Map(Array.from(changes, ([id, read]) => [id, read?.resource])), 'live', isTrial)
   }
 
-  #settle(delta: TableDelta): Update {
-    const known = new Set(this.problems.map(formatProblem))
-    this.problems = [...this.#sourceProblems, ...[...this.#liveProblems.values()].flat(), ...this.compiler.problems()]
-    return { delta, newProblems: this.problems.filter((problem) => !known.has(formatProblem(problem))) }
+  #compile(changes: ResourceChanges, origin: Origin, isTrial = false): readonly string[] {
+    const change = this.inventory.apply(changes, origin)
+    for (const view of [...this.#views]) view.follow(change, isTrial)
+    return change.ids
   }
+
+  #announce(ids: readonly string[]): Update {
+    const update = { ids, newProblems: this.inventory.ledger.takeNew() }
+    for (const listener of this.#listeners) listener(update)
+    return update
+  }
+}
+
+function readEntries(entries: Changes<Entry>): Changes<ReadEntry> {
+  return new Map(Array.from(entries, ([id, entry]) => [id, entry && readEntry(entry)]))
 }

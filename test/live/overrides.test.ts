@@ -28,8 +28,8 @@ describe('a live object', () => {
     const stage = new Stage([APPS, to('v1')]).apply(to('v2'))
     expect(await stage.declare(to('admin')).shares()).toEqual({ v2: 1 })
     expect(await liveSteps(stage)).toEqual(['is live since revision 1, and overrides the declared one'])
-    expect(stage.configuration.compiler.liveObjects()).toEqual([{ kind: 'HTTPRoute', overrides: true }])
-    expect(stage.configuration.compiler.routeCount()).toBe(1)
+    expect(stage.configuration.liveObjects()).toEqual([{ kind: 'HTTPRoute', overrides: true }])
+    expect(stage.view.compiler.routeCount()).toBe(1)
     expect(await stage.remove('HTTPRoute default/web').shares()).toEqual({ admin: 1 })
   })
 
@@ -58,10 +58,10 @@ describe('a live object', () => {
 
   test('can be tried without a trace', () => {
     const stage = new Stage([APPS, to('v1')]).apply(to('v2'))
-    const before = stage.configuration.compiler.table()
+    const before = stage.view.compiler.table()
     const problems = stage.configuration.tryLive(stage.entries([to('typo'), dtab('/svc/default/80/v1 => !')]))
     expect(problems).toMatchObject([{ object: 'HTTPRoute default/web', message: expect.stringContaining('typo') }])
-    expect([stage.configuration.compiler.table(), stage.problems]).toEqual([before, []])
+    expect([stage.view.compiler.table(), stage.problems]).toEqual([before, []])
   })
 })
 
@@ -147,7 +147,7 @@ describe('a live change cannot lift a declared guard', () => {
       { ...gate, spec: { ...gate.spec, mesh: 'linkerd' } },
       { scope: ['default'] },
     )
-    expect(stage.configuration.compiler.table().routes['HTTPRoute default/web'].rules).toMatchObject([
+    expect(stage.view.compiler.table().routes['HTTPRoute default/web'].rules).toMatchObject([
       { policies: ['TrafficPolicy default/gate'], mesh: 'linkerd' },
     ])
   })

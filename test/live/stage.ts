@@ -21,11 +21,16 @@ export function k8s(name) {
 const idOfDocument = ({ kind, metadata }) => idFor(kind, metadata.namespace ?? 'default', metadata.name)
 
 export class Stage {
-  table = new RoutingTable()
   #revision = 0
 
   constructor(declared, options = {}) {
-    this.configuration = new Configuration({ listenPort: LISTEN_PORT, ...options })
+    this.configuration = new Configuration(options.dtabNamespace)
+    this.view = this.configuration.open({ listenPort: LISTEN_PORT, ...options })
+    this.table = new RoutingTable(this.view.compiler.everything())
+    this.view.onDelta((delta) => {
+      this.delta = JSON.parse(JSON.stringify(delta))
+      this.table = new RoutingTable(this.delta, this.table)
+    })
     this.declare(...declared)
   }
 
@@ -35,16 +40,16 @@ export class Stage {
 
   declare(...objects) {
     const changes = new Map(toResources(objects).map((resource) => [idOf(resource), resource]))
-    return this.#serve(this.configuration.declare(changes, []))
+    return this.#serve(() => this.configuration.declare(changes, []))
   }
 
   /** Makes objects live, as an admin unless `more` has a scope. */
   apply(objects, more) {
-    return this.#serve(this.configuration.goLive(this.entries(objects, more)))
+    return this.#serve(() => this.configuration.goLive(this.entries(objects, more)))
   }
 
   remove(...ids) {
-    return this.#serve(this.configuration.goLive(new Map(ids.map((id) => [id, undefined]))))
+    return this.#serve(() => this.configuration.goLive(new Map(ids.map((id) => [id, undefined]))))
   }
 
   entries(objects, more = {}) {
@@ -73,9 +78,9 @@ export class Stage {
     return decideRequest(this.table, request)
   }
 
-  #serve({ delta }) {
-    this.delta = JSON.parse(JSON.stringify(delta))
-    this.table = new RoutingTable(this.delta, this.table)
+  #serve(change) {
+    this.delta = {}
+    change()
     return this
   }
 }
