@@ -34,7 +34,7 @@ const gatewayTls = z.strictObject({
     .optional(),
 })
 
-const listener = z.strictObject({
+export const listener = z.strictObject({
   name: dnsName,
   hostname: hostname.optional(),
   port: portNumber,
@@ -57,12 +57,14 @@ function checkListenerNames(listeners: readonly GatewayListener[], context: z.Re
   })
 }
 
+export const listeners = z.array(listener).min(1).max(64).superRefine(checkListenerNames)
+
 export const gateway = z.strictObject({
   ...envelope,
   kind: z.literal('Gateway'),
   spec: z.strictObject({
     gatewayClassName: z.string(),
-    listeners: z.array(listener).min(1).max(64).superRefine(checkListenerNames),
+    listeners,
     tls: gatewayTls.optional(),
     ...unread('addresses', 'infrastructure', 'allowedListeners', 'defaultScope', 'backendTLS'),
   }),

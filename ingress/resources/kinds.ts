@@ -9,6 +9,7 @@ import { httpRoute } from './http-route.ts'
 import { identityPolicy } from './identity-policy.ts'
 import { INGRESS_VERSION_ADVICE, ingress, ingressClass, legacyIngress } from './ingress.ts'
 import { configMap, secret } from './key-holder.ts'
+import { listenerSet, salvageListenerSet } from './listener-set.ts'
 import { POLICY_VERSION } from './policy.ts'
 import type { Kind, Resource, ResourceOf } from './resource.ts'
 import { routerParameters } from './router-parameters.ts'
@@ -63,6 +64,7 @@ export const KINDS: { readonly [K in Kind]: KindEntry<ResourceOf<K>> } = {
     advice: { 'tls.frontendValidation': 'has left Gateway API; move it to spec.tls.frontend.default.validation' },
     salvage: salvageGateway,
   },
+  ListenerSet: { ...gatewayApi(listenerSet, []), salvage: salvageListenerSet },
   GatewayClass: gatewayApi(gatewayClass),
   ReferenceGrant: gatewayApi(referenceGrant),
   Ingress: {
@@ -93,4 +95,4 @@ export const KINDS: { readonly [K in Kind]: KindEntry<ResourceOf<K>> } = {
 }
 
 /** Gateway API kinds that Fairlead does not serve, and must not take for a slip in another's name. */
-export const UNSUPPORTED_KINDS: readonly string[] = ['ListenerSet', 'XListenerSet', 'BackendLBPolicy']
+export const UNSUPPORTED_KINDS: readonly string[] = ['XListenerSet', 'BackendLBPolicy']

@@ -8,6 +8,7 @@ import type { HTTPRoute } from './http-route.ts'
 import type { IdentityPolicy } from './identity-policy.ts'
 import type { Ingress, IngressClass } from './ingress.ts'
 import type { ConfigMap, Secret } from './key-holder.ts'
+import type { ListenerSet } from './listener-set.ts'
 import type { RouterParameters } from './router-parameters.ts'
 import type { BrokenPolicy } from './salvage-policy.ts'
 import type { EndpointSlice, Endpoints, Service } from './service.ts'
@@ -18,13 +19,14 @@ import type { TrafficPolicy } from './traffic-policy.ts'
 /** A valid Kubernetes object with its defaults filled in. It is never mutated: a change is a new object. */
 export type Resource = {
   readonly source?: Source
-  /** It stands in for a route, a Gateway or a BackendTLSPolicy that is invalid, and serves nothing. */
+  /** It stands in for a route, a Gateway, a ListenerSet or a BackendTLSPolicy that is invalid, and serves nothing. */
   readonly salvaged?: true
   /** Set if it comes from the config service. Otherwise it is declared. */
   readonly live?: LiveMark
 } & (
   | Gateway
   | GatewayClass
+  | ListenerSet
   | HTTPRoute
   | GRPCRoute
   | TCPRoute

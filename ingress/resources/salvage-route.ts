@@ -1,6 +1,7 @@
 // Leaving out an invalid object can open what it kept shut: a guarded route's paths fall through to a wider route,
 // and a Gateway's place is taken by the default listener. These stand-ins keep just enough to prevent that.
 
+import * as z from 'zod'
 import { hostname, type Metadata, portNumber } from './common.ts'
 import { isMapping, type Mapping } from './document.ts'
 import { type GRPCRouteMatch, grpcRouteMatch } from './grpc-route.ts'
@@ -22,9 +23,16 @@ function standIn(document: Mapping): { apiVersion: string; metadata: Metadata; s
   return { apiVersion: '', metadata, salvaged: true }
 }
 
+/** For an object that holds its place by its age. */
+export function agedStandIn(document: Mapping): ReturnType<typeof standIn> {
+  const { metadata, ...rest } = standIn(document)
+  const created = z.iso.datetime({ offset: true }).safeParse(metadataNear(document, 'creationTimestamp'))
+  return { ...rest, metadata: { ...metadata, creationTimestamp: created.data } }
+}
+
 export function salvageGateway(document: Mapping): ResourceOf<'Gateway'> {
   const gatewayClassName = String(near(near(document, 'spec'), 'gatewayClassName'))
-  return { ...standIn(document), kind: 'Gateway', spec: { gatewayClassName, listeners: [] } }
+  return { ...agedStandIn(document), kind: 'Gateway', spec: { gatewayClassName, listeners: [] } }
 }
 
 export function salvageHttpRoute(document: Mapping): ResourceOf<'HTTPRoute'> {

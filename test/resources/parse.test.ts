@@ -94,7 +94,7 @@ describe('telling whose an object is', () => {
     expect(parseResource(document)).toMatchObject({ outcome: 'invalid', problems: [{ severity: 'error', message }] })
   })
 
-  test.each(['ListenerSet', 'XListenerSet', 'BackendLBPolicy'])('%s warns', (kind) => {
+  test.each(['XListenerSet', 'BackendLBPolicy'])('%s warns', (kind) => {
     const message = `kind: ${kind} is not supported, so this object has no effect`
     expect(parseResource(object(GATEWAY_V1, kind))).toEqual({
       outcome: 'unsupported',
