@@ -3,15 +3,17 @@ import { mkdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { TOOLS_FOLDER } from '../../support/tools.ts'
-import { NODE_ADDRESS } from './addresses.ts'
+import type { Image } from '../node/settings.ts'
 import { Api } from './api.ts'
-import { controlPlane, ETCD_URL, NODE_NAME, writeKubeconfig } from './control-plane.ts'
+import { controlPlane, ETCD_URL, writeKubeconfig } from './control-plane.ts'
 import type { Daemon } from './daemon.ts'
 import { type GatewayApi, gatewayApiCrds } from './gateway-api.ts'
+import { standardImages } from './images.ts'
 import { setUpNetwork } from './network.ts'
 import { program } from './programs.ts'
 import { isSandboxed, STATE_FOLDER } from './sandbox.ts'
 import { until } from './until.ts'
+import { startWorkerNode } from './worker-node.ts'
 
 export interface ClusterOptions {
   /** Names the folder of logs. */
@@ -22,13 +24,15 @@ export interface ClusterOptions {
   crds?: unknown
   /** Without the test node and kube-proxy, no pod runs and no Service answers. */
   node?: boolean
+  /** Besides the standard ones, or in their place. */
+  images?: Record<string, Image>
   apiServerFlags?: string[]
 }
 
 /** A sandbox holds one cluster, which ends with it. */
 export async function startCluster(options: ClusterOptions): Promise<Cluster> {
   if (!isSandboxed()) throw new Error('A cluster starts only in a sandbox: call enterSandbox() first.')
-  const { name, gatewayApi = {}, crds = [], node = true, apiServerFlags = [] } = options
+  const { name, gatewayApi = {}, crds = [], node = true, images, apiServerFlags = [] } = options
   const logFolder = join(TOOLS_FOLDER, 'logs', name)
   rmSync(logFolder, { recursive: true, force: true })
   mkdirSync(logFolder, { recursive: true })
@@ -40,14 +44,11 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
   await plane.apiServer.start()
   // The garbage collector looks for new kinds only twice a minute, so these come before it.
   await Promise.all([gatewayApi && cluster.installGatewayApi(gatewayApi), cluster.installCrds(crds)])
-  await Promise.all([plane.controllerManager.start(), node && startNode(cluster, plane)])
+  await Promise.all([
+    plane.controllerManager.start(),
+    node && startWorkerNode(plane, { ...standardImages(), ...images }, logFolder),
+  ])
   return cluster
-}
-
-async function startNode(cluster, { kubeProxy }) {
-  await cluster.apply({ apiVersion: 'v1', kind: 'Node', metadata: { name: NODE_NAME } })
-  await cluster.patchStatus('Node', NODE_NAME, { addresses: [{ type: 'InternalIP', address: NODE_ADDRESS }] })
-  await kubeProxy.start()
 }
 
 /** The administrator's client, and the means to disturb the cluster. */
@@ -88,6 +89,11 @@ export class Cluster extends Api {
   async kubectl(...args: string[]): Promise<string> {
     const settings = ['--kubeconfig', this.kubeconfig, '--cache-dir', join(STATE_FOLDER, 'kubectl')]
     return (await promisify(execFile)(program('kubectl'), [...settings, ...args], { maxBuffer: 1 << 28 })).stdout
+  }
+
+  /** All that the pod `namespace/name` has printed. */
+  async logs(pod: string): Promise<string> {
+    return this.request('GET', `${await this.path('Pod', pod)}/log`)
   }
 
   /** Resolves once they are served. */

@@ -2,13 +2,13 @@ import { generateKeyPairSync, randomUUID } from 'node:crypto'
 import { writeFileSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
 import { authority } from '../../support/certificates.ts'
+import { NODE_NAME } from '../node/settings.ts'
 import { API_SERVICE_ADDRESS, NODE_ADDRESS, POD_NETWORK, SERVICE_NETWORK } from './addresses.ts'
 import { Api, type Credentials } from './api.ts'
 import { Daemon, flags } from './daemon.ts'
 import { program } from './programs.ts'
 import { STATE_FOLDER } from './sandbox.ts'
 
-export const NODE_NAME = 'test-node'
 export const ETCD_URL = 'http://127.0.0.1:2379'
 
 const API_PORT = 6443
@@ -34,7 +34,7 @@ export function writeKubeconfig({ server, ca, token }: Credentials, namespace = 
   })
 }
 
-export const answers = async (url: string) => (await fetch(url)).ok
+const answers = async (url: string) => (await fetch(url)).ok
 
 /** Kubernetes' own programs, not yet started, and the administrator's credentials. */
 export function controlPlane(logFolder: string, apiServerFlags: string[]) {

@@ -1,0 +1,53 @@
+// The one stand-in in the test cluster: scheduler, kubelet, container runtime and load balancer in one small program.
+
+import { readFileSync } from 'node:fs'
+import { NODE_ADDRESS } from '../support/addresses.ts'
+import { Api } from '../support/api.ts'
+import { follow } from './follow.ts'
+import { assignLoadBalancers } from './load-balancers.ts'
+import { serveLogs } from './log-server.ts'
+import { Pod } from './pod.ts'
+import { NODE_NAME, type NodeSettings, type TestNode } from './settings.ts'
+
+const settings: NodeSettings = JSON.parse(readFileSync(process.argv[2], 'utf8'))
+const api = new Api(settings.credentials)
+const pods = new Map<string, Pod>()
+
+function refreshVolumes({ metadata }): void {
+  for (const pod of pods.values()) if (pod.manifest.metadata.namespace === metadata.namespace) pod.refreshVolumes()
+}
+
+const node: TestNode = {
+  ...settings,
+  api,
+  secrets: await follow(api, 'Secret', { changed: refreshVolumes }),
+  configMaps: await follow(api, 'ConfigMap', { changed: refreshVolumes }),
+}
+
+await follow(api, 'Pod', {
+  changed(manifest) {
+    const { uid } = manifest.metadata
+    if (!pods.has(uid)) pods.set(uid, new Pod(node, manifest))
+    pods.get(uid).update(manifest)
+  },
+  deleted({ metadata }) {
+    pods.get(metadata.uid)?.abandon()
+    pods.delete(metadata.uid)
+  },
+})
+
+await assignLoadBalancers(api)
+
+const port = await serveLogs(settings.tls, (namespace, name, container) =>
+  pods
+    .values()
+    .find(({ manifest: { metadata } }) => metadata.namespace === namespace && metadata.name === name)
+    ?.logOf(container),
+)
+
+await api.apply({ apiVersion: 'v1', kind: 'Node', metadata: { name: NODE_NAME } })
+await api.patchStatus('Node', NODE_NAME, {
+  addresses: [{ type: 'InternalIP', address: NODE_ADDRESS }],
+  daemonEndpoints: { kubeletEndpoint: { Port: port } },
+  conditions: [{ type: 'Ready', status: 'True' }],
+})
