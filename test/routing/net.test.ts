@@ -78,6 +78,22 @@ describe('a destination', () => {
     (address) => expect(destinationFault(address, 9990, rules)).toMatch(/admin listener/),
   )
 
+  test.for(['127.0.0.1', '127.255.0.9', '::1', '0:0:0:0:0:0:0:1', '::1%lo', '::ffff:127.0.0.1', '::ffff:7f00:1'])(
+    'on loopback as %s is refused in a cluster only',
+    (address) => {
+      expect(destinationFault(address, 80, { refuseLoopback: true })).toMatch(/loopback/)
+      expect(destinationFault(address, 80, {})).toBeUndefined()
+    },
+  )
+
+  test.for(['0.0.0.0', '0.0.0.1', '::', '::ffff:0.0.0.0'])('that is unspecified as %s counts as loopback', (address) =>
+    expect(destinationFault(address, 80, { refuseLoopback: true })).toMatch(/loopback/),
+  )
+
+  test.for(['10.96.0.1', '126.255.255.255', '128.0.0.0', 'fd00::1'])('in a cluster at %s is allowed', (address) =>
+    expect(destinationFault(address, 80, { refuseLoopback: true })).toBeUndefined(),
+  )
+
   test('that has not been resolved is refused', () => {
     expect(destinationFault('backend.test', 80, rules)).toMatch(/not an IP address/)
   })

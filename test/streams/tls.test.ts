@@ -1,3 +1,4 @@
+import { once } from 'node:events'
 import { text } from 'node:stream/consumers'
 import { connect, createServer } from 'node:tls'
 import { expect, test } from 'vitest'
@@ -72,6 +73,10 @@ test('one port passes TLS through, terminates it, and encrypts again, by server 
       'tls impostor.end.test': 'tls_certificate_error',
       'tls unknown.pass.test': 'destination_not_found',
     })
+
+  // A name that fits no listener is turned away like one that fits no route: with no alert.
+  const [error] = await once(connect({ host: '127.0.0.1', port, servername: 'elsewhere.test' }), 'error')
+  expect(error.code).toBe('ECONNRESET')
 })
 
 test('grpc-js calls through a GRPCRoute to a port with no appProtocol', async () => {

@@ -33,6 +33,12 @@ function speaksTls({ protocol }: Listener): boolean {
   return protocol === 'https' || protocol === 'tls'
 }
 
+/** A port of TLSRoutes only closes, as it does for a name that has no route. Gateway API's conformance tests want that. */
+function wordsForUnknownName({ protocol, tls = {} }: Listener): Buffer | undefined {
+  const hasHttps = protocol === 'https' || Object.values(tls).some(({ serves }) => serves === 'http')
+  return hasHttps ? LAST_WORDS.unrecognizedName : undefined
+}
+
 /** One accepted connection, taken through its PROXY header, its ClientHello and its handshake to whatever serves it. */
 export class Arrival implements Connection, Successor, Watched {
   readonly #reception: Reception
@@ -142,7 +148,7 @@ export class Arrival implements Connection, Successor, Watched {
     const section = tlsSectionFor(edge.table, this.#listener, serverName)
     this.#section = section
     this.#peer = { ...this.#peer, scheme: 'https', serverName }
-    if (!section) this.#refuse('unknown_name', LAST_WORDS.unrecognizedName)
+    if (!section) this.#refuse('unknown_name', wordsForUnknownName(this.#listener))
     else if (section.serves === 'passthrough') this.#serve(serveStream(edge, this.#peer, this.#socket))
     else {
       const server = terminator.serverFor(edge.table, this.#listener, section, serverName)
