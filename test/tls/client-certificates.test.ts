@@ -6,7 +6,7 @@ import { service } from '../support/manifests.ts'
 import { echoBackend, freePort } from '../support/servers.ts'
 import { ca, curl, gateway, https, routeOn, startTlsRouter, tlsClient } from './rig.ts'
 
-const staff = authority()
+const staff = authority('Staff')
 const partners = authority()
 const ada = staff.issue(['ada.test', 'spiffe://corp.test/ada'], { subject: 'ada' })
 const eve = partners.issue('eve.test', { subject: 'eve' })
@@ -59,21 +59,24 @@ async function start() {
 test('each port lets in whom it should, and backends are told who that is', async () => {
   const { router, ports, visit, dropOverrides } = await start()
   const expired = staff.issue('ada.test', { expires: '2021-01-01' })
+  const namesake = authority('Staff').issue('ada.test', { subject: 'ada' })
   for (const maxVersion of ['TLSv1.2', 'TLSv1.3']) {
     const outcomes = {}
     for (const name of Object.keys(ports)) {
-      const visits = await Promise.all([ada, eve, expired, {}].map((pair) => visit(name, { ...pair, maxVersion })))
+      const visits = await Promise.all(
+        [ada, eve, expired, namesake, {}].map((pair) => visit(name, { ...pair, maxVersion })),
+      )
       outcomes[name] = visits.map(({ who }) => who).join(' ')
     }
     expect(outcomes).toEqual({
-      staff: 'ada refused refused refused',
-      partners: 'refused eve refused refused',
-      lenient: 'ada nobody nobody nobody',
-      open: 'nobody nobody nobody nobody',
-      broken: 'refused refused refused refused',
+      staff: 'ada refused refused refused refused',
+      partners: 'refused eve refused refused refused',
+      lenient: 'ada nobody nobody nobody nobody',
+      open: 'nobody nobody nobody nobody nobody',
+      broken: 'refused refused refused refused refused',
     })
   }
-  await expect.poll(() => router.metric('fairlead_tls_handshakes_total{outcome="client_refused"}')).toBe(12)
+  await expect.poll(() => router.metric('fairlead_tls_handshakes_total{outcome="client_refused"}')).toBe(16)
   expect(router.problems()).toContainEqual(
     expect.stringContaining(`HTTPS on port ${ports.broken} refuses every client`),
   )

@@ -116,9 +116,10 @@ export class Terminator {
   }
 
   #finish(socket: TLSSocket, clients: ClientCheck | undefined): void {
+    // Read even if it is not trusted, which clears OpenSSL's errors. Node would take a bad signature's for a failed read.
+    const certificate = clients && socket.getPeerX509Certificate()
     // Node calls a resumed session authorised though it has no certificate, or has one that has expired since.
-    const certificate = clients && socket.authorized ? socket.getPeerX509Certificate() : undefined
-    const isVerified = certificate !== undefined && certificate.validToDate.getTime() > Date.now()
+    const isVerified = socket.authorized && certificate !== undefined && certificate.validToDate.getTime() > Date.now()
     const secured = this.#waiting.get(transportOf(socket) ?? socket)
     socket.on('error', (error) => socket.destroy(error))
     if (!secured || (clients && !clients.optional && !isVerified)) {
