@@ -1,6 +1,6 @@
-import { readFile } from 'node:fs/promises'
 import { isIPv6 } from 'node:net'
 import type { Logger } from 'pino'
+import { followFiles } from '../adapters/files/follow-files.ts'
 import { DEFAULT_LIMITS } from '../adapters/node/limits.ts'
 import { OutsideClient } from '../adapters/node/outside.ts'
 import { Authenticator } from '../config-service/access/authenticator.ts'
@@ -13,12 +13,10 @@ import { openStore } from '../config-service/stores/open.ts'
 import type { RedisOptions } from '../config-service/stores/options.ts'
 import type { HistoryLimits } from '../config-service/stores/store.ts'
 import { isLoopbackHost } from '../ingress/net/address.ts'
-import { decode } from '../ingress/yaml/decode.ts'
 import { EXIT, Failure } from './failure.ts'
+import type { TlsFiles } from './flags.ts'
 
 export const DEFAULT_HISTORY: HistoryLimits = { revisions: 1000, bytes: 64 * 2 ** 20 }
-
-const REREAD_MS = 1000
 
 export interface ConfigServiceSettings {
   readonly host: string | undefined
@@ -27,7 +25,7 @@ export interface ConfigServiceSettings {
   readonly store: string
   readonly log: Logger
   readonly tokensFile?: string
-  readonly tls?: { readonly certFile: string; readonly keyFile: string }
+  readonly tls?: TlsFiles
   readonly history?: HistoryLimits
   readonly redis?: RedisOptions
 }
@@ -39,11 +37,6 @@ export interface RunningConfigService {
 }
 
 type Cleanup = () => unknown
-
-interface FollowedFiles {
-  readonly failed: boolean
-  readonly stop: Cleanup
-}
 
 export async function startConfigService(settings: ConfigServiceSettings): Promise<RunningConfigService> {
   const { host, tokensFile, tls } = settings
@@ -101,32 +94,4 @@ async function start(settings: ConfigServiceSettings, cleanups: Cleanup[]): Prom
   log.info({ port }, 'listening')
   void service.replica.loaded.then(() => log.info({ port, revision: service.replica.mirror.head.revision }, 'ready'))
   return port
-}
-
-/** Gives `use` the files' texts, now and whenever they change. Only the first failure is thrown. */
-async function followFiles(files: string[], log: Logger, use: (texts: string[]) => void): Promise<FollowedFiles> {
-  const read = (): Promise<string[]> => Promise.all(files.map(async (file) => decode(await readFile(file))))
-  let last = await read()
-  let failure: string | undefined
-  use(last)
-  const reread = async (): Promise<void> => {
-    const texts = await read()
-    if (failure === undefined && texts.every((text, index) => text === last[index])) return
-    use(texts)
-    last = texts
-    failure = undefined
-    log.info({ files }, 'reloaded')
-  }
-  const timer = setInterval(() => {
-    reread().catch(({ message: cause }: Error) => {
-      if (cause !== failure) log.error({ files, cause }, 'cannot reload, so the last good version holds')
-      failure = cause
-    })
-  }, REREAD_MS)
-  return {
-    get failed(): boolean {
-      return failure !== undefined
-    },
-    stop: () => clearInterval(timer),
-  }
 }

@@ -70,6 +70,27 @@ export function adminTokenOf({ adminToken, adminTokenFile }: AdminTokenFlags): s
   return tokenFrom(adminToken, adminTokenFile)
 }
 
+export interface TlsFlags {
+  readonly tlsCert?: string
+  readonly tlsKey?: string
+}
+
+export interface TlsFiles {
+  readonly certFile: string
+  readonly keyFile: string
+}
+
+export function addTlsFlags(command: Command): void {
+  command
+    .addOption(flag('--tls-cert <file>', 'a PEM certificate chain, to serve HTTPS'))
+    .addOption(flag('--tls-key <file>', 'its private key'))
+}
+
+export function tlsFilesOf({ tlsCert: certFile, tlsKey: keyFile }: TlsFlags): TlsFiles | undefined {
+  if (!certFile !== !keyFile) throw new Failure('--tls-cert and --tls-key go together', EXIT.usage)
+  return certFile && keyFile ? { certFile, keyFile } : undefined
+}
+
 export interface HostAndPort {
   /** Absent means every address. */
   readonly host: string | undefined
@@ -82,6 +103,11 @@ export function parseHostAndPort(text: string): HostAndPort {
     throw new InvalidArgumentError('Write [HOST]:PORT, such as :8080, 127.0.0.1:8080 or [::1]:8080.')
   }
   return { host: ipv6 ?? (host || undefined), port: Number(port) }
+}
+
+export function parseNamespacedName(text: string): string {
+  if (/^[a-z0-9-]+\/[a-z0-9.-]+$/.test(text)) return text
+  throw new InvalidArgumentError('Write NAMESPACE/NAME, such as default/edge.')
 }
 
 /** Reads and writes amounts such as `30s` or `64KiB`. */

@@ -12,12 +12,16 @@ interface CommandModule {
 const COMMANDS: Record<string, [summary: string, load: () => Promise<CommandModule>]> = {
   demo: ['run a router and sample apps, all on loopback', () => import('./commands/demo.ts')],
   init: ['write starter manifests for your own apps', () => import('./commands/init.ts')],
-  router: ['route traffic by the manifests in a folder', () => import('./commands/router.ts')],
+  router: ["route traffic by manifests, a cluster or a controller's feed", () => import('./commands/router.ts')],
+  controller: [
+    'compile for routers, and in a cluster run them for each Gateway',
+    () => import('./commands/controller.ts'),
+  ],
   validate: ['report the problems in manifests', () => import('./commands/validate.ts')],
   compile: ['print the routing table that manifests compile to', () => import('./commands/compile.ts')],
   explain: ['show where a request would go, and why', () => import('./commands/explain.ts')],
   'config-service': ['serve the API for live changes', () => import('./commands/config-service.ts')],
-  token: ['make a token for the config service', () => import('./commands/token.ts')],
+  token: ['make a token for the config service or a feed', () => import('./commands/token.ts')],
   apply: ['make objects live', () => import('./commands/apply.ts')],
   get: ['show live objects', () => import('./commands/get.ts')],
   delete: ['remove live objects', () => import('./commands/delete.ts')],

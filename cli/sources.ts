@@ -1,34 +1,41 @@
 import { delimiter } from 'node:path'
 import { type Command, InvalidArgumentError } from 'commander'
 import { inspector } from '../adapters/node/tls/inspector.ts'
-import type { CompileOptions } from '../ingress/compile/context.ts'
-import { dtabName } from '../ingress/resources/dtab.ts'
-import { MESH_MODES } from '../ingress/resources/traffic-policy.ts'
+import { type CompileOptions, NO_GATEWAY } from '../ingress/compile/context.ts'
+import { DTAB_NAME, LONGEST_DTAB_NAME } from '../ingress/dtab/name.ts'
+import { MESH_MODES } from '../ingress/table/mesh.ts'
 import { ANOTHER_FREE_PORT } from '../ingress/table/table.ts'
 import { EXIT, Failure } from './failure.ts'
-import { flag, type HostAndPort, listFlag, parseHostAndPort, valueFlag } from './flags.ts'
+import { flag, type HostAndPort, listFlag, parseHostAndPort, parseNamespacedName, valueFlag } from './flags.ts'
 
-/** The flags that say what to compile. Every command that compiles takes them all, so that all reach the same table. */
-export interface SourceFlags {
+/** The flags that say what to compile, for every table that a process makes. */
+export interface CompileFlags {
   readonly manifests?: string[]
-  readonly listen: HostAndPort
-  readonly listenTls: HostAndPort
-  readonly gateway?: string
   readonly ingressClass?: string[]
   readonly mesh: CompileOptions['mesh']
   readonly clusterDomain: string
   readonly dtabNamespace: string
 }
 
+/** With those for one router's table. Every command that compiles one takes them all, so that all reach the same. */
+export interface SourceFlags extends CompileFlags {
+  /** It has no port if it is `none`. */
+  readonly listen: Partial<HostAndPort>
+  readonly listenTls: HostAndPort
+  readonly gateway?: string
+}
+
+export const DEFAULT_PORTS = { plain: 8080, tls: 8443 }
+
 export function addSourceFlags(command: Command): void {
+  addCompileFlags(command)
   command
-    .addOption(listFlag('--manifests <path>', 'a manifest file or folder (repeatable)', delimiter))
     .addOption(
       valueFlag(
         '--listen <[host]:port>',
-        'where Ingresses, and routes with no Gateway, are served',
-        parseHostAndPort,
-        ':8080',
+        'where Ingresses, and routes with no Gateway, are served; or "none"',
+        (text): Partial<HostAndPort> => (text === 'none' ? {} : parseHostAndPort(text)),
+        `:${DEFAULT_PORTS.plain}`,
       ),
     )
     .addOption(
@@ -36,13 +43,25 @@ export function addSourceFlags(command: Command): void {
         '--listen-tls <[host]:port>',
         'where Ingresses are served over TLS, once one has any',
         parseHostAndPort,
-        ':8443',
+        `:${DEFAULT_PORTS.tls}`,
       ),
     )
     .addOption(
-      flag('--gateway <namespace/name>', 'the Gateway to serve, when there are several').argParser(parseGateway),
+      flag('--gateway <namespace/name>', 'the Gateway to serve, when there are several; or "none"').argParser((text) =>
+        text === NO_GATEWAY ? text : parseNamespacedName(text),
+      ),
     )
-    .addOption(listFlag('--ingress-class <name>', 'serve only Ingresses of this class (repeatable; default: all)'))
+}
+
+export function addCompileFlags(command: Command): void {
+  command
+    .addOption(listFlag('--manifests <path>', 'a manifest file or folder (repeatable)', delimiter))
+    .addOption(
+      listFlag(
+        '--ingress-class <name>',
+        'serve only Ingresses of this class (repeatable; default: fairlead in a cluster, else all)',
+      ),
+    )
     .addOption(valueFlag('--dtab-namespace <name>', 'the dtab to follow', parseDtabName, 'default'))
     .addOption(flag('--mesh <mode>', 'the sidecar that requests are handed to').choices(MESH_MODES).default('none'))
     .addOption(
@@ -50,13 +69,8 @@ export function addSourceFlags(command: Command): void {
     )
 }
 
-function parseGateway(text: string): string {
-  if (/^[a-z0-9-]+\/[a-z0-9.-]+$/.test(text)) return text
-  throw new InvalidArgumentError('Write NAMESPACE/NAME, such as default/edge.')
-}
-
 function parseDtabName(text: string): string {
-  if (dtabName.safeParse(text).success) return text
+  if (DTAB_NAME.test(text) && text.length <= LONGEST_DTAB_NAME) return text
   throw new InvalidArgumentError('Write the name of a dtab, such as default or pre-production.')
 }
 
@@ -70,9 +84,16 @@ export function manifestPaths({ manifests }: SourceFlags): string[] {
   throw new Failure('name a manifest file or folder with --manifests', EXIT.usage)
 }
 
-export function compileOptions(flags: SourceFlags): CompileOptions {
-  const { listen, gateway, ingressClass, mesh, clusterDomain, dtabNamespace } = flags
+export function sharedOptions({ ingressClass, mesh, clusterDomain, dtabNamespace }: CompileFlags): CompileOptions {
   const ingressClasses = ingressClass?.length ? ingressClass : undefined
-  const listenTls = { port: flags.listenTls.port || ANOTHER_FREE_PORT, address: flags.listenTls.host }
-  return { listenPort: listen.port, listenTls, inspector, gateway, ingressClasses, mesh, clusterDomain, dtabNamespace }
+  return { inspector, ingressClasses, mesh, clusterDomain, dtabNamespace }
+}
+
+export function compileOptions(flags: SourceFlags): CompileOptions {
+  const { listen, listenTls: tls, gateway } = flags
+  if (listen.port === undefined && gateway === NO_GATEWAY) {
+    throw new Failure('"--listen none" with "--gateway none" leaves nothing to serve; drop either', EXIT.usage)
+  }
+  const listenTls = listen.port === undefined ? undefined : { port: tls.port || ANOTHER_FREE_PORT, address: tls.host }
+  return { ...sharedOptions(flags), listenPort: listen.port, listenTls, gateway }
 }

@@ -21,13 +21,18 @@ export interface AdminServer {
   close(): void
 }
 
-export async function serveAdmin(router: Administered, { host, port, token }: AdminOptions): Promise<AdminServer> {
+/** A controller has no table of its own, so it answers only probes. */
+export async function serveAdmin(
+  router: Administered | Probed,
+  { host, port, token }: AdminOptions,
+): Promise<AdminServer> {
   const probes = probesOf(router)
   let api: Promise<RequestListener> | undefined
   const server = http.createServer((request, response) => {
     const { method = '', url = '' } = request
     const probe = ['GET', 'HEAD'].includes(method) && probes.get(url.split('?', 1)[0] ?? '')
     if (probe) return probe(response)
+    if (!('table' in router)) return response.writeHead(404).end('Try /healthz, /readyz or /metrics.\n')
     // Hono needs the Fetch API, which costs about 15 MB, so it loads when it is first asked for.
     api ??= import('./api.ts').then(({ createAdminApi }) => createAdminApi(router, host, token))
     api.then((listener) => listener(request, response)).catch(() => response.writeHead(500).end())

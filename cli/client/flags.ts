@@ -1,8 +1,8 @@
-import { statSync } from 'node:fs'
 import type { Command } from 'commander'
 import type { ConfigService } from '../../adapters/config-client/http.ts'
+import { certificatesFrom, credentialOf } from '../credentials.ts'
 import { EXIT, Failure } from '../failure.ts'
-import { addTokenFlags, flag, readFlagFile } from '../flags.ts'
+import { addTokenFlags, flag } from '../flags.ts'
 
 export interface ConfigServiceFlags {
   readonly configService?: string
@@ -23,11 +23,11 @@ export function configServiceOf(flags: ConfigServiceFlags): ConfigService | unde
   if (!flags.configService) return undefined
   const given = parseUrl(flags.configService)
   const url = new URL(given.origin + given.pathname)
-  const ca = flags.configServiceCa ? readCertificates(flags.configServiceCa, url) : undefined
-  if (flags.tokenFile) return { url, ca, token: rotatingToken(flags.tokenFile) }
-  const text = flags.token || passwordOf(given)
-  const token = text ? checkToken(text, 'the token') : undefined
-  return { url, ca, token: () => token }
+  const { configServiceCa } = flags
+  if (configServiceCa && url.protocol !== 'https:')
+    throw new Failure('--config-service-ca needs an https URL', EXIT.usage)
+  const ca = configServiceCa ? certificatesFrom(configServiceCa) : undefined
+  return { url, ca, token: credentialOf(flags.token || passwordOf(given), flags.tokenFile) }
 }
 
 function parseUrl(text: string): URL {
@@ -42,32 +42,5 @@ function passwordOf({ password }: URL): string {
     return decodeURIComponent(password)
   } catch {
     return password
-  }
-}
-
-function readCertificates(file: string, { protocol }: URL): string {
-  if (protocol !== 'https:') throw new Failure('--config-service-ca needs an https URL', EXIT.usage)
-  const pem = readFlagFile(file)
-  if (pem.includes('-----BEGIN CERTIFICATE-----')) return pem
-  throw new Failure(`${file} holds no PEM certificate`, EXIT.usage)
-}
-
-function checkToken(text: string, what: string): string {
-  const token = text.trim().replace(/^bearer +/i, '')
-  if (/^[!-~]+$/.test(token)) return token
-  throw new Failure(`${what} must be one word of ASCII, and not empty`, EXIT.usage)
-}
-
-function rotatingToken(file: string): () => string {
-  const read = (): string => checkToken(readFlagFile(file), `the token in ${file}`)
-  let token = read()
-  return () => {
-    try {
-      // A pipe can be read only once.
-      if (statSync(file).isFile()) token = read()
-    } catch {
-      // The file is being replaced. The last token is the best there is, and the service will judge it.
-    }
-    return token
   }
 }

@@ -4,22 +4,23 @@ import type { RedisOptions } from '../../config-service/stores/options.ts'
 import { DEFAULT_HISTORY, startConfigService } from '../config-service.ts'
 import { EXIT, Failure } from '../failure.ts'
 import {
+  addTlsFlags,
   addTokenFlags,
   flag,
   type HostAndPort,
   parseHostAndPort,
   readFlagFile,
   SIZE,
+  type TlsFlags,
+  tlsFilesOf,
   tokenFrom,
   valueFlag,
 } from '../flags.ts'
 import { stopOnSignal } from '../signals.ts'
 
-interface Flags {
+interface Flags extends TlsFlags {
   readonly listen: HostAndPort
   readonly tokens?: string
-  readonly tlsCert?: string
-  readonly tlsKey?: string
   readonly store: string
   readonly historyRevisions: number
   readonly historySize: number
@@ -38,8 +39,8 @@ export function define(command: Command): void {
   command
     .addOption(valueFlag('--listen <host:port>', 'the API, health and metrics', parseHostAndPort, '127.0.0.1:4180'))
     .addOption(flag('--tokens <file>', 'who may do what; without it, anyone on this machine is an admin'))
-    .addOption(flag('--tls-cert <file>', 'a PEM certificate chain, to serve HTTPS'))
-    .addOption(flag('--tls-key <file>', 'its private key'))
+  addTlsFlags(command)
+  command
     .addOption(flag('--store <url>', 'sqlite:PATH, or a Redis URL').default('sqlite:fairlead.db'))
     .addOption(valueFlag('--history-revisions <count>', 'how many revisions to keep', countFrom(1), String(revisions)))
     .addOption(valueFlag('--history-size <size>', 'the most that they may take', SIZE.parse, SIZE.format(bytes)))
@@ -60,8 +61,7 @@ function countFrom(least: number): (text: string) => number {
 }
 
 async function run(flags: Flags): Promise<void> {
-  const { tlsCert: certFile, tlsKey: keyFile } = flags
-  if (!certFile !== !keyFile) throw new Failure('--tls-cert and --tls-key go together', EXIT.usage)
+  const tls = tlsFilesOf(flags)
   if (flags.tokens === '') throw new Failure('--tokens is empty; name a file', EXIT.usage)
   const log = loggerOn(process.stderr)
   const service = await startConfigService({
@@ -69,7 +69,7 @@ async function run(flags: Flags): Promise<void> {
     log,
     store: flags.store,
     tokensFile: flags.tokens,
-    tls: certFile && keyFile ? { certFile, keyFile } : undefined,
+    tls,
     history: { revisions: flags.historyRevisions, bytes: flags.historySize },
     redis: redisOptions(flags),
   })

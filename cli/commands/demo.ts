@@ -12,6 +12,7 @@ import { flag, valueFlag } from '../flags.ts'
 import { DEFAULT_TRAFFIC } from '../plane.ts'
 import { Router } from '../router.ts'
 import { curl, formatSuggestions } from '../shell.ts'
+import { CompiledSupply } from '../supply/compiled.ts'
 
 const SCENES: readonly StartScene[] = [startShop, startCalculator, startClub]
 
@@ -45,13 +46,16 @@ async function run(command: Command, store: string | undefined): Promise<void> {
 }
 
 async function startRouter(folder: string, listen: Address, admin: Address, config: string): Promise<RouterAddresses> {
+  const log = demoLogger()
+  const listeners = { listenPort: listen.port }
+  const configService = { url: new URL(config), token: () => undefined, sourceTimeout: 5000 }
   const router = await Router.start({
-    manifests: [folder],
-    configService: { url: new URL(config), token: () => undefined, name: 'demo', sourceTimeout: 5000 },
-    compile: { listenPort: listen.port },
+    supply: new CompiledSupply({ manifests: [folder], configService, log }, listeners),
+    name: 'demo',
+    listeners,
     traffic: { ...DEFAULT_TRAFFIC, host: listen.host },
     admin: { ...admin, token: undefined },
-    log: demoLogger(),
+    log,
   })
   const [edge, adminUrl] = [originOf({ ...listen, port: router.port }), originOf({ ...admin, port: router.adminPort })]
   return { edge, admin: adminUrl, config }

@@ -1,34 +1,35 @@
+import { createHash } from 'node:crypto'
 import type { Command } from 'commander'
+import type { Logger } from 'pino'
 import { loggerOn, settleLogs } from '../../adapters/node/telemetry/log.ts'
-import { addConfigServiceFlags, type ConfigServiceFlags, configServiceOf } from '../client/flags.ts'
+import type { CompileOptions } from '../../ingress/compile/context.ts'
+import { addFeedFlags, type FeedFlags, feedOf } from '../feed-flags.ts'
 import {
   type AdminTokenFlags,
   addAdminTokenFlags,
   adminTokenOf,
-  DURATION,
   flag,
   type HostAndPort,
   parseHostAndPort,
   valueFlag,
 } from '../flags.ts'
+import { adaptToCluster, addIntakeFlags, type IntakeFlags, intakeOf } from '../intake-flags.ts'
 import { Router } from '../router.ts'
 import { stopOnSignal } from '../signals.ts'
-import { addSourceFlags, compileOptions, manifestPaths, type SourceFlags } from '../sources.ts'
+import { addSourceFlags, compileOptions, type SourceFlags } from '../sources.ts'
+import type { Supply } from '../supply/supply.ts'
 import { addTrafficFlags, type TrafficFlags, trafficOf } from '../traffic-flags.ts'
 
-interface Flags extends SourceFlags, ConfigServiceFlags, AdminTokenFlags, TrafficFlags {
-  readonly stateDir?: string
-  readonly sourceTimeout: number
+interface Flags extends SourceFlags, IntakeFlags, FeedFlags, AdminTokenFlags, TrafficFlags {
   readonly routerName?: string
   readonly admin: HostAndPort
 }
 
 export function define(command: Command): void {
   addSourceFlags(command)
-  addConfigServiceFlags(command)
+  addIntakeFlags(command)
+  addFeedFlags(command)
   command
-    .addOption(flag('--state-dir <folder>', 'where to save the live state, to start from if the service is down'))
-    .addOption(valueFlag('--source-timeout <duration>', 'for the config service, at start-up', DURATION.parse, '5s'))
     .addOption(
       flag(
         '--router-name <name>',
@@ -40,12 +41,10 @@ export function define(command: Command): void {
     )
   addAdminTokenFlags(command)
   addTrafficFlags(command)
-  command.action(run)
+  command.action((flags: Flags) => run(flags, command))
 }
 
-async function run(flags: Flags): Promise<void> {
-  const service = configServiceOf(flags)
-  const { stateDir, sourceTimeout, routerName: name } = flags
+async function run(flags: Flags, command: Command): Promise<void> {
   let router: Router | undefined
   // From the start, since the first process in a container ignores a signal that it does not handle.
   stopOnSignal(async (signal) => {
@@ -53,12 +52,35 @@ async function run(flags: Flags): Promise<void> {
     await router?.close(signal === 'SIGINT' ? 0 : flags.drainDelay)
     await settleLogs()
   })
+  const log = loggerOn(process.stderr)
+  const options = adaptToCluster(compileOptions(flags), flags)
+  const isInPod = process.env.KUBERNETES_SERVICE_HOST !== undefined
+  const refuseLoopback = flags.kubernetes === true || (flags.feed !== undefined && isInPod)
   router = await Router.start({
-    manifests: service ? (flags.manifests ?? []) : manifestPaths(flags),
-    configService: service && { ...service, stateDir, sourceTimeout, name },
-    compile: compileOptions(flags),
-    traffic: trafficOf(flags, flags.listen.host),
+    supply: await supplyOf(flags, command, options, log),
+    name: flags.routerName,
+    listeners: options,
+    traffic: { ...trafficOf(flags, flags.listen.host), refuseLoopback },
     admin: { ...flags.admin, token: adminTokenOf(flags) },
-    log: loggerOn(process.stderr),
+    log,
   })
+}
+
+async function supplyOf(flags: Flags, command: Command, options: CompileOptions, log: Logger): Promise<Supply> {
+  const feed = feedOf(flags, command)
+  if (feed) {
+    const { gateway, listenPort, listenTls } = options
+    const { FedSupply } = await import('../supply/fed.ts')
+    return new FedSupply({ ...feed, request: { gateway, listenPort, listenTls }, log })
+  }
+  const intake = intakeOf(flags, leaseFor(flags), log)
+  const { CompiledSupply } = await import('../supply/compiled.ts')
+  return new CompiledSupply(intake, options)
+}
+
+/** Routers that serve different things each need a leader, even in one namespace. */
+function leaseFor({ gateway = '', ingressClass = [], watchNamespace = [] }: Flags): string {
+  if (gateway === '' && ingressClass.length + watchNamespace.length === 0) return 'fairlead-router'
+  const served = JSON.stringify([gateway, ingressClass.toSorted(), watchNamespace.toSorted()])
+  return `fairlead-router-${createHash('sha256').update(served).digest('hex').slice(0, 8)}`
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { findRunaway } from '../dtab/check.ts'
+import { DTAB_NAME, LONGEST_DTAB_NAME } from '../dtab/name.ts'
 import { DtabSyntaxError, parseDtab } from '../dtab/parse.ts'
 import type { Dentry } from '../dtab/syntax.ts'
 import { envelope, type Metadata } from './common.ts'
@@ -11,11 +12,8 @@ export const MAX_DTAB_LENGTH = 512 * 1024
 /** namerd calls this a namespace, and allows slashes in it. */
 export const dtabName = z
   .string()
-  .max(253)
-  .regex(
-    /^\w[\w.:@+-]*(?:\/\w[\w.:@+-]*)*$/,
-    'use letters, digits, "_", "-", "." and "/", and start with a letter or digit',
-  )
+  .max(LONGEST_DTAB_NAME)
+  .regex(DTAB_NAME, 'use letters, digits, "_", "-", "." and "/", and start with a letter or digit')
 
 function readDentries({ text }: { text: string }, context: z.RefinementCtx): { dentries: readonly Dentry[] } {
   const refuse = (message: string): never => {

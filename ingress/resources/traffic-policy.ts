@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { isRange } from '../net/address.ts'
+import { MESH_MODES } from '../table/mesh.ts'
 import { balancing } from './balancing.ts'
 import { dnsName, envelope, headerName } from './common.ts'
 import { compression } from './compression.ts'
@@ -16,8 +17,6 @@ import {
   targetRefsTo,
 } from './policy.ts'
 import { ROUTE_KINDS } from './route-kinds.ts'
-
-export const MESH_MODES = ['none', 'linkerd', 'linkerd-ingress', 'istio'] as const
 
 const stickySource = z
   .strictObject({

@@ -1,0 +1,56 @@
+import type { Logger } from 'pino'
+import type { Authorize } from '../../adapters/feed/server.ts'
+import { routerAuthorizer } from '../../adapters/kubernetes/provision/authorize.ts'
+import { Provisioner } from '../../adapters/kubernetes/provision/provisioner.ts'
+import type { CompileOptions } from '../../ingress/compile/context.ts'
+import { EXIT, Failure } from '../failure.ts'
+import type { Membership } from '../membership.ts'
+import type { FeedSettings, Renewing } from './feed.ts'
+
+/** For the routers that a controller runs. */
+export interface ProvisionSettings {
+  readonly image: string
+  readonly feedUrl: URL | undefined
+  readonly feedCa: string | undefined
+}
+
+export interface Provisioning {
+  readonly provisioner: Provisioner
+  readonly authorize: Authorize
+  readonly issued: Renewing | undefined
+}
+
+interface Surroundings {
+  readonly feed: FeedSettings
+  readonly mesh: CompileOptions['mesh']
+  readonly log: Logger
+}
+
+/** Makes ready to run routers: how they find and trust the feed, and how the feed knows them. */
+export async function prepareProvisioning(
+  { client, configuration, objects: cluster, namespace, namespaces }: Membership,
+  { image, ...given }: ProvisionSettings,
+  { feed, mesh = 'none', log }: Surroundings,
+): Promise<Provisioning> {
+  const scheme = feed.allowPlaintext && !feed.tls ? 'http' : 'https'
+  const feedUrl = given.feedUrl ?? new URL(`${scheme}://fairlead-controller.${namespace}.svc:${feed.port}`)
+  const isPlain = feedUrl.protocol === 'http:'
+  if (isPlain && (feed.tls || !feed.allowPlaintext)) {
+    throw new Failure('an http --feed-url needs --feed-plaintext, and no --tls-cert', EXIT.usage)
+  }
+  let issued: (Renewing & { readonly ca: string }) | undefined
+  if (!isPlain && !feed.tls) {
+    const { feedTls } = await import('../../adapters/kubernetes/provision/feed-tls.ts')
+    issued = await feedTls(client, { namespace, host: feedUrl.hostname, log })
+  }
+
+  const routers = { image, feedUrl: feedUrl.href, feedCa: issued?.ca ?? given.feedCa, mesh }
+  const provisioner = new Provisioner({ client, configuration, cluster, namespace, namespaces, routers, log })
+  const review = routerAuthorizer({ client, configuration, cluster })
+  const authorize: Authorize = async (token) => {
+    const result = await review(token)
+    if (result.outcome === 'unavailable') throw new Error(result.reason)
+    return result.outcome === 'allowed' ? { gateway: result.gateway, name: result.pod ?? result.gateway } : undefined
+  }
+  return { provisioner, authorize, issued }
+}

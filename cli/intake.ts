@@ -1,0 +1,149 @@
+import type { Logger } from 'pino'
+import type { EntryChanges, Follower, FollowOptions } from '../adapters/config-client/follow.ts'
+import { liveMetrics } from '../adapters/node/telemetry/live-metrics.ts'
+import { logProblems } from '../adapters/node/telemetry/problem-log.ts'
+import type { CompileOptions } from '../ingress/compile/context.ts'
+import { Configuration } from '../ingress/live/configuration.ts'
+import { Overlay } from '../ingress/live/overlay.ts'
+import { formatProblem, type Problem } from '../ingress/problem.ts'
+import type { ResourceChanges } from '../ingress/resources/resource.ts'
+import { Failure } from './failure.ts'
+import type { ClusterSettings, Membership } from './membership.ts'
+
+export interface IntakeSettings {
+  readonly manifests: readonly string[]
+  readonly kubernetes?: ClusterSettings
+  readonly configService?: Pick<FollowOptions, 'url' | 'ca' | 'token' | 'stateDir' | 'sourceTimeout'>
+  readonly log: Logger
+}
+
+/** Whoever serves what is compiled. */
+interface Outlet extends Pick<FollowOptions, 'name' | 'relay'> {
+  /** Resolves once the changes so far are being served. */
+  served?(): void | Promise<void>
+}
+
+type Declarer = 'manifests' | 'kubernetes'
+
+/** Keeps a configuration at what its sources say: files, a cluster, and the config service. */
+export class Intake {
+  readonly configuration: Configuration
+  cluster: Membership | undefined
+  updates = 0
+  readonly #settings: IntakeSettings
+  readonly #options: CompileOptions
+  readonly #overlay: Overlay | undefined
+  readonly #problems: Record<Declarer, readonly Problem[]> = { manifests: [], kubernetes: [] }
+  #files: { close(): void } | undefined
+  #follower: Follower | undefined
+  /** Set once all the sources have been read. */
+  #outlet: Outlet | undefined
+
+  constructor(settings: IntakeSettings, options: CompileOptions) {
+    this.#settings = settings
+    this.#options = options
+    this.#overlay = settings.kubernetes && settings.manifests.length > 0 ? new Overlay() : undefined
+    this.configuration = new Configuration(options.dtabNamespace)
+    this.configuration.onChange(({ newProblems }) => logProblems(settings.log, newProblems))
+  }
+
+  /** Resolves once the files and the cluster have been read whole. */
+  async readDeclared(): Promise<void> {
+    await this.#joinCluster()
+    await this.#watchFiles()
+  }
+
+  /** Resolves once the live objects have arrived, or the wait for them is over. */
+  async goLive(outlet: Outlet): Promise<void> {
+    await this.#followService(outlet)
+    this.#outlet = outlet
+  }
+
+  degradation(): string | undefined {
+    const { connected, revision, doubt } = this.#follower?.status() ?? { connected: true }
+    if (doubt !== undefined) return 'the config service has lost data'
+    if (connected) return this.cluster?.objects.degradation()
+    return `the config service is out of reach, and ${revision === undefined ? 'no live state' : `revision ${revision}`} serves`
+  }
+
+  *metrics(): Generator<string> {
+    if (this.#follower) yield* liveMetrics(this.#follower.status(), this.configuration.liveObjects())
+    yield* this.cluster?.metrics() ?? []
+  }
+
+  async close(): Promise<void> {
+    this.#files?.close()
+    await this.#follower?.close()
+    await this.cluster?.close()
+  }
+
+  async #joinCluster(): Promise<void> {
+    const { kubernetes, log } = this.#settings
+    if (!kubernetes) return
+    const { Membership } = await import('./membership.ts')
+    this.cluster = await Membership.join(
+      { ...kubernetes, ingressClasses: this.#options.ingressClasses, configuration: this.configuration, log },
+      ({ changes, problems }) => this.#declare('kubernetes', changes, problems),
+    )
+    await this.cluster.objects.synced
+  }
+
+  async #watchFiles(): Promise<void> {
+    const { manifests } = this.#settings
+    if (manifests.length === 0) return
+    const { watchManifests } = await import('../adapters/files/watch-manifests.ts')
+    let isUnreadable = false
+    this.#files = await watchManifests(manifests, ({ changes, problems, unreadable }) => {
+      isUnreadable = unreadable
+      this.#declare('manifests', changes, problems)
+    })
+    if (!isUnreadable) return
+    const errors = this.configuration.problems.filter(({ severity }) => severity === 'error').map(formatProblem)
+    throw new Failure(
+      ['not starting, as a manifest cannot be read and may hold a protective setting', ...errors].join('\n'),
+    )
+  }
+
+  async #followService({ name, relay, served }: Outlet): Promise<void> {
+    const { configService, log } = this.#settings
+    if (!configService) return
+    const { followConfigService } = await import('../adapters/config-client/follow.ts')
+    const dtabNamespace = this.#options.dtabNamespace ?? 'default'
+    const store = configService.stateDir ? undefined : this.cluster?.keepLiveState()
+    this.#follower = followConfigService(
+      { ...configService, name, dtabNamespace, relay, store, log },
+      {
+        prepare: (entries) => this.cluster?.fetchKeysFor(entries),
+        apply: (entries) => this.#applyLive(entries),
+        trial: (entries) => this.configuration.tryLive(entries),
+        served,
+      },
+    )
+    await this.#follower.started
+  }
+
+  #declare(source: Declarer, changes: ResourceChanges, problems: readonly Problem[]): void {
+    if (changes.size === 0 && problems === this.#problems[source]) return
+    this.#problems[source] = problems
+    if (this.#overlay) {
+      const visible = this.#overlay.apply(source === 'manifests' ? 'upper' : 'lower', changes)
+      this.configuration.declare(visible, Object.values(this.#problems).flat())
+    } else this.configuration.declare(changes, problems)
+    this.#announce(changes.size, source)
+  }
+
+  #applyLive(entries: EntryChanges): Problem[] {
+    const problems = this.configuration.goLive(entries)
+    this.#announce(entries.size, 'config service')
+    return problems
+  }
+
+  #announce(objects: number, source: string): void {
+    this.updates++
+    // A cluster's endpoints change all day long.
+    const level = source === 'kubernetes' ? 'debug' : 'info'
+    if (!this.#outlet || objects === 0) return
+    const say = (): void => this.#settings.log[level]({ objects, source }, 'configuration changed')
+    void Promise.resolve(this.#outlet.served?.()).then(say)
+  }
+}

@@ -1,0 +1,1 @@
+export const MESH_MODES = ['none', 'linkerd', 'linkerd-ingress', 'istio'] as const
