@@ -9,10 +9,9 @@ import { deployment, rolledOut, service } from './workloads.ts'
 export const GATEWAY_CLASS = 'fairlead'
 export const CONTROLLER_NAMESPACE = 'fairlead-system'
 export const CONTROLLER = 'fairlead-controller'
+export const CONTROLLER_ADMIN_PORT = 9991
 
-const IMAGE = 'fairlead:0.1.0'
-const FEED_PORT = 8443
-const ADMIN_PORT = 9990
+const FEED_PORT = 4190
 
 const manifests = (pattern: string) =>
   globSync(join(PROJECT_ROOT, 'deploy', pattern)).flatMap((file) => parseObjects(readFileSync(file, 'utf8')))
@@ -28,16 +27,10 @@ export async function installController(cluster: Cluster, { flags = [], replicas
   await cluster.installCrds(fairleadCrds())
   await cluster.createNamespace(CONTROLLER_NAMESPACE)
   const container = {
-    image: IMAGE,
-    args: [
-      'controller',
-      '--kubernetes',
-      ...['--listen', `:${FEED_PORT}`, '--admin', `:${ADMIN_PORT}`],
-      ...['--feed-url', `https://${CONTROLLER}.${CONTROLLER_NAMESPACE}.svc:${FEED_PORT}`, '--router-image', IMAGE],
-      ...flags,
-    ],
+    image: 'fairlead:0.1.0',
+    args: ['controller', '--kubernetes', '--admin', `:${CONTROLLER_ADMIN_PORT}`, ...flags],
     env,
-    readinessProbe: { httpGet: { path: '/readyz', port: ADMIN_PORT }, periodSeconds: 1, timeoutSeconds: 10 },
+    readinessProbe: { httpGet: { path: '/readyz', port: CONTROLLER_ADMIN_PORT }, periodSeconds: 1, timeoutSeconds: 10 },
     securityContext: { runAsNonRoot: true, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
   }
   const gatewayClass = {
