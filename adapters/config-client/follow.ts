@@ -5,11 +5,13 @@ import type { Head } from '../../ingress/live/entry.ts'
 import type { WatchEvent } from '../../ingress/live/watch.ts'
 import type { Problem } from '../../ingress/problem.ts'
 import { type ConfigService, describeError, LONGEST_TIMER_MS, ServiceClient } from './http.ts'
-import { type Consumer, LiveState } from './live-state.ts'
+import { type Consumer, LiveState, type Outcome } from './live-state.ts'
 import { checkFollows, LostData } from './lost-data.ts'
 import { OutageLog } from './outage-log.ts'
+import type { Relay } from './relay.ts'
 import { Reporter } from './reporter.ts'
 import { StateFile } from './state-file.ts'
+import type { StateStore } from './state-store.ts'
 import { watch } from './watch.ts'
 
 export type { Consumer, EntryChanges } from './live-state.ts'
@@ -22,6 +24,10 @@ const LONGEST_SAVE_MS = 1000
 
 export interface FollowOptions extends ConfigService {
   readonly stateDir?: string
+  /** Where the state is saved if there is no `stateDir`. The follower closes it. */
+  readonly store?: StateStore
+  /** For a controller, which is not a router itself. */
+  readonly relay?: Relay
   readonly name: string
   readonly dtabNamespace: string
   readonly sourceTimeout: number
@@ -57,7 +63,7 @@ class ServiceFollower implements Follower {
   readonly #id = randomUUID()
   readonly #client: ServiceClient
   readonly #state: LiveState
-  readonly #file: StateFile | undefined
+  readonly #store: StateStore | undefined
   readonly #reporter: Reporter
   readonly #outages: OutageLog
   readonly #closing = new AbortController()
@@ -70,14 +76,14 @@ class ServiceFollower implements Follower {
   #lastContactAt: number | undefined
 
   constructor(options: FollowOptions, consumer: Consumer) {
-    const { stateDir, sourceTimeout } = options
+    const { stateDir, store, relay, sourceTimeout } = options
     const log = options.log.child({ configService: options.url.href })
     this.#options = options
     this.#consumer = consumer
     this.#client = new ServiceClient(options)
-    this.#state = new LiveState(consumer, (err) => log.error({ err }, 'cannot expire a live object'))
-    this.#file = stateDir ? new StateFile(stateDir, () => this.#state.capture(), log) : undefined
-    this.#reporter = new Reporter(this.#client, log)
+    this.#state = new LiveState(consumer, log)
+    this.#store = stateDir ? new StateFile(stateDir, log) : store
+    this.#reporter = new Reporter(this.#client, log, relay)
     this.#outages = new OutageLog(log)
 
     const loaded = this.#load().catch((err) => log.error({ err }, 'cannot serve the saved live state'))
@@ -92,7 +98,7 @@ class ServiceFollower implements Follower {
       revision: this.#state.head?.revision,
       doubt: this.#doubt,
       lastContactAt: this.#lastContactAt,
-      saveFailed: this.#file?.failed ?? false,
+      saveFailed: this.#store?.failed ?? false,
     }
   }
 
@@ -100,15 +106,17 @@ class ServiceFollower implements Follower {
     this.#closing.abort()
     this.#watch?.abort()
     this.#waited.resolve()
-    await this.#running
     this.#state.close()
+    await this.#running
     this.#client.close()
-    await this.#file?.close()
+    await this.#store?.close()
   }
 
   async #load(): Promise<void> {
-    const saved = await this.#file?.load()
-    if (saved && !this.#closing.signal.aborted) this.#reporter.serving(saved.head, this.#state.replace(saved))
+    const saved = await this.#store?.load()
+    if (!saved || this.#closing.signal.aborted) return
+    this.#reporter.serving(saved.head, await this.#state.replace(saved))
+    this.#options.relay?.reached(saved.head)
   }
 
   async #keepWatching(): Promise<void> {
@@ -127,14 +135,26 @@ class ServiceFollower implements Follower {
   }
 
   #watchOnce(connection: number): Promise<never> {
-    const { name, dtabNamespace } = this.#options
+    const { name, dtabNamespace, relay } = this.#options
     const { revision: since, epoch, stamp, time } = this.#state.head ?? {}
-    const query = { since, epoch, stamp, time, router: this.#id, connection, name, dtabNamespace }
+    const query = {
+      since,
+      epoch,
+      stamp,
+      time,
+      router: this.#id,
+      connection,
+      name,
+      dtabNamespace,
+      relays: relay && true,
+    }
     const life = new AbortController()
     this.#watch = life
     return watch(this.#client, query, life, (event) => {
-      this.#take(event)
-      if (event.type !== 'heartbeat') return
+      this.#lastContactAt = Date.now()
+      checkFollows(event, this.#state.head)
+      if (event.type !== 'heartbeat') return this.#take(event)
+      this.#setDoubt(event.head.doubt)
       if (++this.#heartbeats > 1) return this.#outages.steady()
       this.#outages.following(this.#state.head?.revision)
       this.#reporter.start({ id: this.#id, connection, name, dtabNamespace }, life.signal)
@@ -142,22 +162,24 @@ class ServiceFollower implements Follower {
     })
   }
 
-  #take(event: WatchEvent): void {
-    this.#lastContactAt = Date.now()
-    checkFollows(event, this.#state.head)
+  #take(event: Exclude<WatchEvent, { type: 'heartbeat' }>): void | Promise<void> {
     if (event.type === 'trial') {
-      this.#reporter.tried(event.trial, this.#state.trial(event.changes))
-      return
+      return andThen(this.#state.trial(event.changes), (problems) => this.#reporter.tried(event.trial, problems))
     }
-    if (event.type === 'snapshot') void this.#saveAndReport(event.head, this.#state.replace(event))
-    if (event.type === 'revision') void this.#saveAndReport(event.head, this.#state.advance(event.head, event.changes))
-    // A catch-up can pass through a doubt that has long been settled.
-    if (event.type === 'heartbeat' || this.#heartbeats > 0) this.#setDoubt(event.head.doubt)
+    const { head } = event
+    const outcome = event.type === 'snapshot' ? this.#state.replace(event) : this.#state.advance(head, event.changes)
+    return andThen(outcome, (problems) => {
+      this.#options.relay?.reached(head)
+      void this.#saveAndReport(head, problems)
+      // A catch-up can pass through a doubt that has long been settled.
+      if (this.#heartbeats > 0) this.#setDoubt(head.doubt)
+    })
   }
 
   /** In this order, so that a change which a writer has waited for outlasts a crash of the router. */
   async #saveAndReport(head: Head, problems: readonly Problem[]): Promise<void> {
-    if (this.#file) await Promise.race([this.#file.save(), sleep(LONGEST_SAVE_MS, undefined, { ref: false })])
+    const saved = this.#store?.save(() => this.#state.capture())
+    if (saved) await Promise.race([saved, sleep(LONGEST_SAVE_MS, undefined, { ref: false })])
     await this.#consumer.served?.()
     this.#reporter.serving(head, problems)
   }
@@ -166,4 +188,8 @@ class ServiceFollower implements Follower {
     this.#doubt = doubt
     this.#outages.doubt(doubt)
   }
+}
+
+function andThen(outcome: Outcome, use: (problems: readonly Problem[]) => void): void | Promise<void> {
+  return outcome instanceof Promise ? outcome.then(use) : use(outcome)
 }

@@ -143,18 +143,18 @@ export function detailOf({ body }: ServiceReply): string | undefined {
   return typeof detail === 'string' ? detail : undefined
 }
 
-export function describeRefusal(reply: ServiceReply): string {
-  return `it answered ${reply.status}: ${detailOf(reply)?.slice(0, 500) ?? 'is this the config service?'}`
+export function describeRefusal(reply: ServiceReply, peer = 'the config service'): string {
+  return `it answered ${reply.status}: ${detailOf(reply)?.slice(0, 500) ?? `is this ${peer}?`}`
 }
 
-export function describeError(error: unknown): string {
+export function describeError(error: unknown, caFlag = '--config-service-ca'): string {
   // A host name with several addresses fails with one error for each, and no message.
-  if (error instanceof AggregateError) return error.errors.map(describeError).join(', ')
+  if (error instanceof AggregateError) return error.errors.map((each) => describeError(each, caFlag)).join(', ')
   if (!(error instanceof Error)) return String(error)
   const { code = '', message } = error as NodeJS.ErrnoException
   if (code === 'ECONNRESET') return 'the connection was cut'
   if (code === 'EPROTO') return 'the TLS handshake failed; does it speak https?'
   return /SELF_SIGNED|UNABLE_TO_(?:VERIFY|GET_ISSUER)/.test(code)
-    ? `its certificate is not trusted (${code}); give the issuer's with --config-service-ca`
+    ? `its certificate is not trusted (${code}); give the issuer's with ${caFlag}`
     : message
 }

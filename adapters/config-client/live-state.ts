@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { isDeepStrictEqual } from 'node:util'
+import type { Logger } from 'pino'
 import { type Entry, type Head, inForce, type Snapshot } from '../../ingress/live/entry.ts'
 import type { EntryChange } from '../../ingress/live/watch.ts'
 import type { Problem } from '../../ingress/problem.ts'
@@ -8,6 +10,8 @@ import { EntryPages, type Page } from './entry-pages.ts'
 export type EntryChanges = ReadonlyMap<string, Entry | undefined>
 
 export interface Consumer {
+  /** Fetches what these need, before they are applied or tried. They go ahead without it if that fails or drags on. */
+  prepare?(changes: EntryChanges): void | Promise<void>
   /** Serves these now, and returns the problems that they brought. */
   apply(changes: EntryChanges): readonly Problem[]
   /** Returns the problems that they would bring. */
@@ -25,10 +29,16 @@ export interface Capture {
 /** Expiry goes by the wall clock, which can jump, so no timer is trusted for longer than this. */
 const LONGEST_WAIT_MS = 10_000
 
+/** Shorter than the silence that ends a watch. */
+const LONGEST_PREPARATION_MS = 3000
+
+/** A promise only if the consumer has had to prepare. */
+export type Outcome = readonly Problem[] | Promise<readonly Problem[]>
+
 /** A router's copy of the store. It keeps the consumer at what is in force, with or without the service. */
 export class LiveState {
   readonly #consumer: Consumer
-  readonly #onError: (error: unknown) => void
+  readonly #log: Logger
   readonly #entries = new EntryPages()
   readonly #served = new Map<string, Entry>()
   /** The entries that have yet to expire. */
@@ -36,10 +46,12 @@ export class LiveState {
   #head: Head | undefined
   #timer: NodeJS.Timeout | undefined
   #timerIsFor = Number.POSITIVE_INFINITY
+  #preparing: Promise<unknown> | undefined
+  #isClosed = false
 
-  constructor(consumer: Consumer, onError: (error: unknown) => void) {
+  constructor(consumer: Consumer, log: Logger) {
     this.#consumer = consumer
-    this.#onError = onError
+    this.#log = log
   }
 
   get head(): Head | undefined {
@@ -50,32 +62,58 @@ export class LiveState {
     return this.#head && { head: this.#head, pages: this.#entries.pages() }
   }
 
-  replace({ head, entries }: Snapshot): readonly Problem[] {
-    const kept = new Set(entries.map(({ id }) => id))
-    const gone = this.#entries
-      .pages()
-      .flat()
-      .filter(({ id }) => !kept.has(id))
-    const changed = entries.filter((entry) => !isDeepStrictEqual(entry, this.#entries.get(entry.id)))
-    return this.advance(head, [
-      ...gone.map(({ id }) => ({ id, entry: null })),
-      ...changed.map((entry) => ({ id: entry.id, entry })),
-    ])
+  replace({ head, entries }: Snapshot): Outcome {
+    return this.#change(head, () => {
+      const kept = new Set(entries.map(({ id }) => id))
+      const gone = this.#entries
+        .pages()
+        .flat()
+        .filter(({ id }) => !kept.has(id))
+      const changed = entries.filter((entry) => !isDeepStrictEqual(entry, this.#entries.get(entry.id)))
+      return [...gone.map(({ id }) => ({ id, entry: null })), ...changed.map((entry) => ({ id: entry.id, entry }))]
+    })
   }
 
-  /** If the consumer throws, nothing has changed. */
-  advance(head: Head, changes: readonly EntryChange[]): readonly Problem[] {
-    const problems = this.#serve(changes)
-    this.#head = head
-    return problems
+  advance(head: Head, changes: readonly EntryChange[]): Outcome {
+    return this.#change(head, () => changes)
   }
 
-  trial(changes: readonly EntryChange[]): readonly Problem[] {
-    return this.#consumer.trial(this.#differences(changes, Date.now()))
+  trial(changes: readonly EntryChange[]): Outcome {
+    if (this.#preparing) return this.#preparing.then(() => this.trial(changes))
+    const differences = this.#differences(changes, Date.now())
+    return this.#oncePrepared(differences, () => this.#consumer.trial(differences))
   }
 
   close(): void {
+    this.#isClosed = true
     clearTimeout(this.#timer)
+  }
+
+  /** The changes are worked out only when their turn has come. If the consumer throws, nothing has changed. */
+  #change(head: Head | undefined, plan: () => readonly EntryChange[]): Outcome {
+    if (this.#preparing) return this.#preparing.then(() => this.#change(head, plan))
+    const changes = plan()
+    const now = Date.now()
+    const differences = this.#differences(changes, now)
+    return this.#oncePrepared(differences, () => {
+      const problems = differences.size > 0 ? this.#consumer.apply(differences) : []
+      this.#record(changes, differences, now)
+      this.#head = head ?? this.#head
+      return problems
+    })
+  }
+
+  #oncePrepared(differences: EntryChanges, act: () => readonly Problem[]): Outcome {
+    const prepared = differences.size > 0 ? this.#consumer.prepare?.(differences) : undefined
+    if (!prepared) return act()
+    const outcome = Promise.race([prepared, sleep(LONGEST_PREPARATION_MS, undefined, { ref: false })])
+      .catch((err) => this.#log.error({ err }, 'cannot fetch what a live change refers to'))
+      .then(() => {
+        this.#preparing = undefined
+        return this.#isClosed ? [] : act()
+      })
+    this.#preparing = outcome.catch(() => {})
+    return outcome
   }
 
   #differences(changes: readonly EntryChange[], now: number): EntryChanges {
@@ -83,10 +121,7 @@ export class LiveState {
     return new Map(next.filter(([id, entry]) => !isDeepStrictEqual(entry, this.#served.get(id))))
   }
 
-  #serve(changes: readonly EntryChange[]): readonly Problem[] {
-    const now = Date.now()
-    const differences = this.#differences(changes, now)
-    const problems = differences.size > 0 ? this.#consumer.apply(differences) : []
+  #record(changes: readonly EntryChange[], differences: EntryChanges, now: number): void {
     for (const [id, entry] of differences) put(this.#served, id, entry)
     for (const { id, entry } of changes) {
       const expiry = entry?.expiresAt !== undefined && entry.expiresAt > now ? entry.expiresAt : undefined
@@ -94,26 +129,27 @@ export class LiveState {
       put(this.#expiries, id, expiry)
       if (expiry !== undefined) this.#expireBy(expiry)
     }
-    return problems
   }
 
   #expireBy(time: number): void {
-    if (time >= this.#timerIsFor) return
+    if (time >= this.#timerIsFor || this.#isClosed) return
     this.#timerIsFor = time
     clearTimeout(this.#timer)
     this.#timer = setTimeout(() => this.#expire(), Math.min(Math.max(time - Date.now(), 0), LONGEST_WAIT_MS))
   }
 
-  #expire(): void {
-    const now = Date.now()
-    const due = [...this.#expiries].filter(([, time]) => time <= now)
+  async #expire(): Promise<void> {
     this.#timerIsFor = Number.POSITIVE_INFINITY
     try {
-      this.#serve(due.map(([id]) => ({ id, entry: this.#entries.get(id) ?? null })))
+      await this.#change(undefined, () => {
+        const now = Date.now()
+        const due = [...this.#expiries].filter(([, time]) => time <= now)
+        return due.map(([id]) => ({ id, entry: this.#entries.get(id) ?? null }))
+      })
       this.#expireBy(this.#expiries.values().reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY))
-    } catch (error) {
-      this.#onError(error)
-      this.#expireBy(now + LONGEST_WAIT_MS)
+    } catch (err) {
+      this.#log.error({ err }, 'cannot expire a live object')
+      this.#expireBy(Date.now() + LONGEST_WAIT_MS)
     }
   }
 }

@@ -3,6 +3,7 @@ import type { Position } from '../../ingress/live/entry.ts'
 import { REPORT_MS, type RouterReport } from '../../ingress/live/watch.ts'
 import type { Problem } from '../../ingress/problem.ts'
 import { describeError, describeRefusal, type ServiceClient } from './http.ts'
+import { type Relay, RelayedNews } from './relay.ts'
 
 const TIMEOUT_MS = 3000
 const RETRY_MS = 500
@@ -17,6 +18,7 @@ type News = Pick<RouterReport, 'serving' | 'problems' | 'trial'>
 export class Reporter {
   readonly #client: ServiceClient
   readonly #log: Logger
+  readonly #relayed: RelayedNews | undefined
   readonly #queue: News[] = []
   #latest: News = { problems: [] }
   #watch: { readonly identity: Identity; readonly signal: AbortSignal } | undefined
@@ -24,9 +26,11 @@ export class Reporter {
   #failures = 0
   #timer: NodeJS.Timeout | undefined
 
-  constructor(client: ServiceClient, log: Logger) {
+  constructor(client: ServiceClient, log: Logger, relay?: Relay) {
     this.#client = client
     this.#log = log
+    // One change moves many routers at once, and one report does for them all.
+    this.#relayed = relay && new RelayedNews(relay, () => queueMicrotask(() => this.#drain()))
   }
 
   /** Reports now, and then regularly until the signal ends the watch. */
@@ -52,6 +56,7 @@ export class Reporter {
   }
 
   #repeat(): void {
+    this.#relayed?.repeat()
     if (this.#queue.at(-1) === this.#latest) void this.#drain()
     else this.#send(this.#latest)
   }
@@ -65,8 +70,9 @@ export class Reporter {
     if (this.#isSending) return
     this.#isSending = true
     clearTimeout(this.#timer)
-    while (this.#watch && this.#queue.length > 0) {
-      await this.#post({ ...this.#watch.identity, ...(this.#queue.shift() as News) }, this.#watch.signal)
+    while (this.#watch && (this.#queue.length > 0 || this.#relayed?.isEmpty === false)) {
+      const news = this.#queue.shift() ?? this.#latest
+      await this.#post({ ...this.#watch.identity, ...news, relayed: this.#relayed?.take() }, this.#watch.signal)
     }
     this.#isSending = false
     const delay = this.#failures > 0 ? Math.min(RETRY_MS * this.#failures, REPORT_MS) : REPORT_MS

@@ -1,38 +1,32 @@
 import { randomUUID } from 'node:crypto'
 import { mkdir, open, readdir, readFile, rename, rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import { setImmediate } from 'node:timers/promises'
 import type { Logger } from 'pino'
-import { LIVE_FORMAT, type Snapshot } from '../../ingress/live/entry.ts'
+import type { Snapshot } from '../../ingress/live/entry.ts'
 import { decode } from '../../ingress/yaml/decode.ts'
 import { isMissing } from '../files/read-bytes.ts'
-import type { Page } from './entry-pages.ts'
 import { describeError, parseJson } from './http.ts'
 import type { Capture } from './live-state.ts'
 import { readSnapshot } from './shapes.ts'
+import { encodeState, type StateStore } from './state-store.ts'
 
 const NAME = 'live-state.json'
 const UNFINISHED = `.${NAME}.`
 const RETRY_MS = 2000
 
-/** Requests are served between one batch and the next. */
-const PAGES_PER_TURN = 4
-
-/** The last live state, kept for a router that starts while the config service is down. */
-export class StateFile {
+/** The last live state, in `--state-dir`. */
+export class StateFile implements StateStore {
   readonly #folder: string
   readonly #file: string
-  readonly #current: () => Capture | undefined
   readonly #log: Logger
   #last: Promise<void> = Promise.resolve()
   #isQueued = false
   #retry: NodeJS.Timeout | undefined
   #failure: string | undefined
 
-  constructor(folder: string, current: () => Capture | undefined, log: Logger) {
+  constructor(folder: string, log: Logger) {
     this.#folder = folder
     this.#file = join(folder, NAME)
-    this.#current = current
     this.#log = log
   }
 
@@ -57,8 +51,8 @@ export class StateFile {
   }
 
   /** Resolves once the state of this moment, or a later one, is on disk or has failed to get there. */
-  save(): Promise<void> {
-    if (!this.#isQueued) this.#last = this.#last.then(() => this.#saveNow())
+  save(current: () => Capture | undefined): Promise<void> {
+    if (!this.#isQueued) this.#last = this.#last.then(() => this.#saveNow(current))
     this.#isQueued = true
     return this.#last
   }
@@ -69,10 +63,10 @@ export class StateFile {
     clearTimeout(this.#retry)
   }
 
-  async #saveNow(): Promise<void> {
+  async #saveNow(current: () => Capture | undefined): Promise<void> {
     this.#isQueued = false
     clearTimeout(this.#retry)
-    const state = this.#current()
+    const state = current()
     if (!state) return
     try {
       await this.#write(state)
@@ -83,7 +77,7 @@ export class StateFile {
       const cause = (error as NodeJS.ErrnoException).code ?? describeError(error)
       if (cause !== this.#failure) this.#log.error({ file: this.#file, cause }, 'cannot save the live state')
       this.#failure = cause
-      this.#retry = setTimeout(() => this.save(), RETRY_MS)
+      this.#retry = setTimeout(() => this.save(current), RETRY_MS)
     }
   }
 
@@ -91,7 +85,7 @@ export class StateFile {
     await mkdir(this.#folder, { recursive: true, mode: 0o700 })
     const unfinished = join(this.#folder, UNFINISHED + randomUUID())
     try {
-      await writeNewFile(unfinished, await encode(state))
+      await writeNewFile(unfinished, await encodeState(state))
       await rename(unfinished, this.#file)
     } catch (error) {
       await rm(unfinished, { force: true })
@@ -104,25 +98,6 @@ export class StateFile {
   async #removeUnfinished(): Promise<void> {
     for (const name of await readdir(this.#folder)) if (name.startsWith(UNFINISHED)) await rm(join(this.#folder, name))
   }
-}
-
-const encodedPages = new WeakMap<Page, Buffer>()
-
-/** A `Snapshot` as JSON, with an entry on each line. Only pages that are new since the last save cost anything. */
-async function encode({ head, pages }: Capture): Promise<Buffer[]> {
-  const pieces: Buffer[] = []
-  let encoded = 0
-  for (const page of pages) {
-    let bytes = encodedPages.get(page)
-    if (!bytes) {
-      if (++encoded % PAGES_PER_TURN === 0) await setImmediate()
-      bytes = Buffer.from(page.map((entry) => `,\n${JSON.stringify(entry)}`).join(''))
-      encodedPages.set(page, bytes)
-    }
-    pieces.push(pieces.length === 0 ? bytes.subarray(','.length) : bytes)
-  }
-  const opening = `{"version":${LIVE_FORMAT},"head":${JSON.stringify(head)},"entries":[`
-  return [Buffer.from(opening), ...pieces, Buffer.from('\n]}\n')]
 }
 
 /** The bytes are gathered off the event loop. */

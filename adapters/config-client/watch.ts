@@ -10,7 +10,7 @@ export async function watch(
   client: ServiceClient,
   query: ServiceRequest['query'],
   life: AbortController,
-  take: (event: WatchEvent) => void,
+  take: (event: WatchEvent) => void | Promise<void>,
 ): Promise<never> {
   const silence = setTimeout(() => life.abort(new Error(`it was silent for ${SILENCE_MS / 1000} s`)), SILENCE_MS)
   try {
@@ -20,7 +20,10 @@ export async function watch(
     for await (const chunk of response as AsyncIterable<Buffer>) {
       for (const line of lines.take(chunk)) {
         const event = readEvent(line)
-        if (event && !life.signal.aborted) take(event)
+        const taking = event && !life.signal.aborted ? take(event) : undefined
+        if (!taking) continue
+        silence.refresh()
+        await taking
       }
       silence.refresh()
     }

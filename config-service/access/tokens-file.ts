@@ -1,15 +1,18 @@
 import { hash, randomBytes } from 'node:crypto'
 import * as z from 'zod'
+import {
+  BadTokensFile,
+  checkTokenEntry,
+  readTokenEntries,
+  tokenHash,
+  tokenName,
+} from '../../ingress/access/tokens-file.ts'
 import { DtabSyntaxError, parsePrefix } from '../../ingress/dtab/parse.ts'
 import { EVERY_NAMESPACE } from '../../ingress/live/scope.ts'
-import { formatPath, formatProblem, problemAt } from '../../ingress/problem.ts'
 import { dnsLabel } from '../../ingress/resources/common.ts'
-import { isMapping } from '../../ingress/resources/document.ts'
+import type { Mapping } from '../../ingress/resources/document.ts'
 import { identityPolicy } from '../../ingress/resources/identity-policy.ts'
-import { explainIssues } from '../../ingress/resources/mistakes.ts'
 import { claimName, claimValues } from '../../ingress/resources/policy.ts'
-import { NO_MESSAGE } from '../../ingress/resources/wrong-value.ts'
-import { readDocuments } from '../../ingress/yaml/read.ts'
 import { SERVICE } from '../state/history.ts'
 import { ROLES } from './caller.ts'
 
@@ -40,11 +43,11 @@ const grant = z
   })
 
 const tokenEntry = grant.safeExtend({
-  name: z
-    .string()
-    .regex(/^\P{C}{1,100}$/u, 'write up to 100 printable characters')
-    .refine((name) => name !== SERVICE, 'is the name of the service itself in the history; choose another'),
-  sha256: z.string().regex(/^[0-9a-f]{64}$/, 'write the hash that "fairlead token create" prints, not the token'),
+  name: tokenName.refine(
+    (name) => name !== SERVICE,
+    'is the name of the service itself in the history; choose another',
+  ),
+  sha256: tokenHash,
 })
 
 const jwtEntry = grant.safeExtend({
@@ -60,35 +63,14 @@ export type Grant = z.output<typeof grant>
 export type JwtEntry = z.output<typeof jwtEntry>
 export type TokensEntry = z.output<typeof tokenEntry> | JwtEntry
 
-/** It quotes nothing from the file, where someone may have pasted a token. */
-export class BadTokensFile extends Error {}
+export { BadTokensFile }
 
 export function parseTokensFile(text: string, file: string): TokensEntry[] {
-  const { objects, problems } = readDocuments(text, file)
-  const entries: TokensEntry[] = []
-  const hashes = new Set<string>()
-  for (const [index, { object, source }] of objects.entries()) {
-    const { entry, mistakes } = parseEntry(object)
-    if (entry && 'sha256' in entry) {
-      if (hashes.has(entry.sha256)) mistakes.push({ path: ['sha256'], message: 'this token is listed twice' })
-      hashes.add(entry.sha256)
-    }
-    if (entry) entries.push(entry)
-    problems.push(
-      ...mistakes.map(({ path, message }) => problemAt('error', `entry ${index + 1}`, source, path, message)),
-    )
-  }
-  if (problems.length > 0) throw new BadTokensFile(problems.map(formatProblem).join('\n'))
-  return entries
+  return readTokenEntries(text, file, schemaFor)
 }
 
-function parseEntry(document: unknown): { entry?: TokensEntry; mistakes: ReturnType<typeof explainIssues> } {
-  if (!isMapping(document)) {
-    return { mistakes: [{ path: [], message: 'write the entry that "fairlead token create" prints' }] }
-  }
-  const schema = 'jwt' in document ? jwtEntry : tokenEntry
-  const { data, error } = schema.safeParse(document, { error: () => NO_MESSAGE })
-  return { entry: data, mistakes: error ? explainIssues({ schema, document }, error.issues) : [] }
+function schemaFor(document: Mapping): z.ZodType<TokensEntry> {
+  return 'jwt' in document ? jwtEntry : tokenEntry
 }
 
 /** A token is 256 random bits, so a fast hash is as safe as a slow one. */
@@ -100,7 +82,6 @@ export function hashToken(token: string): string {
 export function createToken(fields: object): { token: string; entry: object } {
   const token = `fairlead_${randomBytes(32).toString('base64url')}`
   const entry = { ...fields, sha256: hashToken(token) }
-  const [mistake] = parseEntry(entry).mistakes
-  if (mistake) throw new BadTokensFile(`${formatPath(mistake.path)}: ${mistake.message}`)
+  checkTokenEntry(entry, schemaFor)
   return { token, entry }
 }

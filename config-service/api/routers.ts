@@ -25,16 +25,21 @@ const watchQuery = z.object({
   connection: wholeNumber.default(0),
   name: word.default(''),
   dtabNamespace: word.default(''),
+  relays: word.optional().describe('"true" from a controller, which speaks for its routers and is not one'),
 })
 
-const report = z.object({
+const progress = z.object({
   id: word,
   connection: z.int().min(0),
   name: word,
-  dtabNamespace: word,
   serving: z.object({ epoch: word, revision: revisionNumber, stamp: word, time: z.number() }).optional(),
+})
+
+const report = progress.extend({
+  dtabNamespace: word,
   problems: z.array(problemShape),
   trial: word.optional(),
+  relayed: z.array(progress.extend({ gone: z.boolean().optional() })).optional(),
 })
 
 const event = z.looseObject({ type: z.enum(['snapshot', 'revision', 'heartbeat', 'trial']) })
@@ -50,12 +55,13 @@ export function serveRouters(app: App, { replica, fleet, watches, streams }: Ser
       query: watchQuery,
       reply: { [NDJSON]: event },
     },
-    async (call, { since: revision, epoch, stamp, time, router: id, ...identity }) => {
+    async (call, { since: revision, epoch, stamp, time, router: id, relays, ...identity }) => {
       if (call.req.method === 'HEAD') return call.body(null, 200, { 'Content-Type': NDJSON })
       if (id !== undefined) requireWholeView(call)
       const from = revision === undefined ? undefined : { revision, epoch, stamp, time }
       const serving = from && epoch && stamp && time !== undefined ? { ...from, epoch, stamp, time } : undefined
-      const router = id === undefined ? undefined : { id, ...identity, serving, problems: [] }
+      const relayed = relays === 'true' ? [] : undefined
+      const router = id === undefined ? undefined : { id, ...identity, serving, problems: [], relayed }
       await watches.open({ caller: call.var.caller, from: router ? serving : from, router }, () =>
         streams.open(call.env.outgoing, NDJSON, call.var.isStillAllowed),
       )

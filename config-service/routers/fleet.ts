@@ -3,7 +3,7 @@ import { type Head, LIVE_FORMAT } from '../../ingress/live/entry.ts'
 import type { EntryChange, RouterReport, WatchEvent } from '../../ingress/live/watch.ts'
 import { formatProblem, type Problem } from '../../ingress/problem.ts'
 import { type Store, StoreUnavailable } from '../stores/store.ts'
-import { type KnownRouter, Roster, serves } from './roster.ts'
+import { isController, type KnownRouter, Roster, serves } from './roster.ts'
 
 export type Trial = Extract<WatchEvent, { type: 'trial' }>
 
@@ -65,7 +65,7 @@ export class Fleet {
   tryOut(changes: readonly EntryChange[], timeout: number): Promise<Answers> {
     const trial = randomUUID()
     const answers = this.#poll(timeout, (report) => (report.trial === trial ? report.problems : undefined))
-    if (this.roster.connected().length > 0) this.tell({ type: 'trial', trial, changes })
+    if (this.roster.withControllers().length > 0) this.tell({ type: 'trial', trial, changes })
     return answers
   }
 
@@ -80,23 +80,31 @@ export class Fleet {
       if (age < STALE_TRIAL_MS) this.onTrial(news)
     } else if (['opened', 'reported', 'closed'].includes(news.type)) {
       this.roster[news.type](news.router, Date.now() - age)
-      for (const poll of this.#polls) poll.hear(news.router)
+      const reports = [news.router, ...this.roster.relayed(news.router, Date.now() - age)]
+      for (const poll of this.#polls) for (const report of reports) poll.hear(report)
     }
   }
 
-  /** Waits for the routers that are connected now, until each has answered or gone. */
+  /**
+   * Waits for the routers that are connected now, until each has answered or gone. Controllers are waited for too,
+   * as it is they who find the problems, but they are neither counted nor named.
+   */
   #poll(timeout: number, question: Question): Promise<Answers> {
     const { promise, resolve } = Promise.withResolvers<Answers>()
-    const asked = this.roster.connected()
+    const asked = this.roster.withControllers()
     const awaited = new Map<string, KnownRouter>(asked.map((router) => [router.id, router]))
     const problems = new Map<string, Problem>()
-    let routers = asked.length
+    let routers = asked.filter((router) => !isController(router)).length
     const poll = {
       hear: (router: RouterReport): void => {
+        if (isController(router)) {
+          // Its routers go when it does, and its answer to a trial is theirs.
+          for (const each of awaited.values()) if (each.via === router.id) poll.hear({ ...each, trial: router.trial })
+        }
         if (!awaited.has(router.id)) return
         const answer = question(router)
         if (!answer && this.roster.isConnected(router.id)) return
-        if (!answer) routers--
+        if (!answer && !isController(router)) routers--
         for (const problem of answer ?? []) problems.set(formatProblem(problem), problem)
         awaited.delete(router.id)
         if (awaited.size === 0) poll.end()
@@ -104,7 +112,7 @@ export class Fleet {
       end: (): void => {
         clearTimeout(timer)
         this.#polls.delete(poll)
-        const lagging = Array.from(awaited.values(), ({ name }) => name).sort()
+        const lagging = [...awaited.values()].flatMap((router) => (isController(router) ? [] : router.name)).sort()
         resolve({ routers, lagging, problems: [...problems.values()].slice(0, MOST_PROBLEMS) })
       },
     }

@@ -6,7 +6,12 @@ import { isLater } from '../state/doubt.ts'
 
 const FORGET_MS = 4 * REPORT_MS
 
-export interface KnownRouter extends RouterReport {
+export interface Report extends RouterReport {
+  /** The id of the controller that spoke for it. */
+  readonly via?: string
+}
+
+export interface KnownRouter extends Report {
   readonly lastSeen: number
   /** Its watch has ended. It is remembered for a while, so that a report that was on its way cannot bring it back. */
   readonly isGone?: boolean
@@ -17,20 +22,36 @@ export class Roster {
   readonly #routers = new Map<string, KnownRouter>()
 
   connected(): KnownRouter[] {
-    const oldest = Date.now() - FORGET_MS
-    for (const { id, lastSeen } of this.#routers.values()) if (lastSeen < oldest) this.#routers.delete(id)
-    return [...this.#routers.values()].filter(({ isGone }) => !isGone)
+    return this.withControllers().filter((router) => !isController(router))
   }
 
+  withControllers(): KnownRouter[] {
+    const oldest = Date.now() - FORGET_MS
+    for (const { id, lastSeen } of this.#routers.values()) if (lastSeen < oldest) this.#routers.delete(id)
+    return [...this.#routers.values()].filter(({ id }) => this.isConnected(id))
+  }
+
+  /** A controller's routers hear of changes only while it does. */
   isConnected(id: string): boolean {
     const known = this.#routers.get(id)
-    return known !== undefined && !known.isGone
+    if (!known || known.isGone) return false
+    const controller = known.via === undefined ? known : this.#routers.get(known.via)
+    return controller !== undefined && !controller.isGone
   }
 
   requireRoom(id: string): void {
-    if (this.#routers.has(id) || this.#routers.size < LIMITS.routers) return
-    this.connected()
-    if (this.#routers.size >= LIMITS.routers) throw new Refusal(429, `At most ${LIMITS.routers} routers can connect.`)
+    if (!this.#hasRoom(id)) this.withControllers()
+    if (!this.#hasRoom(id)) throw new Refusal(429, `At most ${LIMITS.routers} routers can connect.`)
+  }
+
+  /** Takes in what a controller says of its routers, and returns that as their own reports. */
+  relayed({ id: via, dtabNamespace, relayed = [] }: RouterReport, lastSeen: number): Report[] {
+    return relayed.flatMap(({ gone, ...router }) => {
+      if (!this.#hasRoom(router.id)) return []
+      const report = { ...router, dtabNamespace, problems: [], via }
+      this[gone ? 'closed' : 'reported'](report, lastSeen)
+      return report
+    })
   }
 
   opened(router: RouterReport, lastSeen: number): void {
@@ -52,6 +73,14 @@ export class Roster {
     if (!known || router.connection >= known.connection)
       this.#routers.set(router.id, { ...router, isGone: true, lastSeen })
   }
+
+  #hasRoom(id: string): boolean {
+    return this.#routers.has(id) || this.#routers.size < LIMITS.routers
+  }
+}
+
+export function isController({ relayed }: RouterReport): boolean {
+  return relayed !== undefined
 }
 
 /** A router that holds what a store has lost can have a higher number, but not a later time. */

@@ -38,4 +38,12 @@ export interface RouterReport {
   readonly problems: readonly Problem[]
   /** Set when this is the answer to a trial. */
   readonly trial?: string
+  /** Set by a controller, which is not a router itself: news of some of the routers on its feed. */
+  readonly relayed?: readonly RelayedRouter[]
+}
+
+/** A router that follows a controller. `connection` counts its streams, to whichever replica. */
+export interface RelayedRouter extends Pick<RouterReport, 'id' | 'connection' | 'name' | 'serving'> {
+  /** Its stream has ended. */
+  readonly gone?: boolean
 }

@@ -43,7 +43,7 @@ test('each override expires at its own time, and a renewed one at its new time',
     for (const [id, entry] of changes) entry ? served.set(id, entry) : served.delete(id)
     return []
   }
-  const state = new LiveState({ apply }, expect.fail)
+  const state = new LiveState({ apply }, { error: expect.fail })
   const put = (id, ttl) => state.advance({}, [{ id, entry: { id, expiresAt: Date.now() + ttl } }])
   const after = (time) => vi.advanceTimersByTime(time) && [...served.keys()].sort()
 

@@ -72,14 +72,14 @@ test('a folder that cannot be written stops no change, and is tried again', asyn
 async function largeState() {
   const folder = tempFolder().path
   const counts = { encoded: 0, saves: 0 }
-  const state = new LiveState({ apply: () => [] }, expect.fail)
+  const state = new LiveState({ apply: () => [] }, { error: expect.fail })
   const capture = () => ++counts.saves && state.capture()
-  const file = new StateFile(folder, capture, pino({ enabled: false }))
+  const file = new StateFile(folder, pino({ enabled: false }))
   const change = (revision, indexes) => {
     const entries = indexes.map((index) => ({ id: `HTTPRoute shop/route-${index}`, revision }))
     const counted = (entry) => ({ id: entry.id, entry: { ...entry, toJSON: () => ++counts.encoded && entry } })
     state.advance({ revision }, entries.map(counted))
-    return file.save()
+    return file.save(capture)
   }
   await change(1, [...Array(5000).keys()])
   Object.assign(counts, { encoded: 0, saves: 0 })

@@ -1,0 +1,150 @@
+import type { IncomingMessage, ServerResponse } from 'node:http'
+import type { Logger } from 'pino'
+import { FEED_PATH, type FeedPosition } from '../../ingress/feed/events.ts'
+import { readRequest } from '../../ingress/feed/request.ts'
+import { family, formatLabels, sample, single } from '../../ingress/http/exposition.ts'
+import { isMapping } from '../../ingress/resources/document.ts'
+import { parseJson } from '../config-client/http.ts'
+import { Lines } from '../config-client/lines.ts'
+import { type Access, type Grant, permitted } from './access.ts'
+import { Channels, type OpenTable } from './channels.ts'
+import type { FeedLimits } from './limits.ts'
+import { Refusal } from './refusal.ts'
+import { type RouterIdentity, Routers } from './routers.ts'
+import { Stream } from './stream.ts'
+
+const LONGEST_REPORT = 2 ** 20
+
+export interface FeedOptions {
+  readonly open: OpenTable
+  /** Whether the tables are whole. Until then nobody is sent one. */
+  isReady(): boolean
+  readonly log: Logger
+}
+
+/** Answers the feed's requests. */
+export class Feed {
+  readonly routers = new Routers()
+  readonly #options: FeedOptions
+  readonly #access: Access
+  readonly #limits: FeedLimits
+  readonly #channels: Channels
+  readonly #heartbeat: NodeJS.Timeout
+  readonly #refusals = new Map<number, number>()
+  readonly #counts = { snapshots: 0, resumes: 0, cutOff: 0 }
+  #isClosed = false
+
+  constructor(options: FeedOptions, access: Access, limits: FeedLimits) {
+    this.#options = options
+    this.#access = access
+    this.#limits = limits
+    this.#channels = new Channels(options.open, limits)
+    this.#heartbeat = setInterval(() => {
+      for (const channel of this.#channels.all()) channel.beat()
+    }, limits.heartbeat).unref()
+  }
+
+  async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    try {
+      const url = URL.parse(request.url ?? '', 'http://feed')
+      if (url?.pathname !== `/${FEED_PATH}`) throw new Refusal(404, `The feed is at /${FEED_PATH}.`)
+      if (request.method !== 'GET' && request.method !== 'POST') throw new Refusal(405, 'Use GET or POST.')
+      this.#requireReady()
+      const grant = await this.#access.grantFor(request.headers)
+      this.#requireReady()
+      if (!request.socket.destroyed) this.#stream(request, response, url.searchParams, grant)
+    } catch (error) {
+      if (!(error instanceof Refusal)) this.#options.log.error({ err: error }, 'the feed met an internal error')
+      const refusal = error instanceof Refusal ? error : new Refusal(500, "See the controller's log.")
+      this.#refusals.set(refusal.status, (this.#refusals.get(refusal.status) ?? 0) + 1)
+      if (response.headersSent) response.destroy()
+      else refusal.send(response)
+    }
+  }
+
+  *metrics(): Generator<string> {
+    const { snapshots, resumes, cutOff } = this.#counts
+    yield single('fairlead_feed_routers', 'gauge', 'Routers that follow this replica.', this.routers.count)
+    yield single('fairlead_feed_tables', 'gauge', 'Tables that are read, or lately were.', this.#channels.all().length)
+    yield single('fairlead_feed_snapshots_sent_total', 'counter', 'Streams that began with a whole table.', snapshots)
+    yield single('fairlead_feed_resumes_total', 'counter', 'Streams that began where another ended.', resumes)
+    yield single('fairlead_feed_cut_off_total', 'counter', 'Streams whose readers did not keep up.', cutOff)
+    yield family('fairlead_feed_refusals_total', 'counter', 'Requests that got no table.')
+    for (const [status, count] of this.#refusals)
+      yield sample('fairlead_feed_refusals_total', formatLabels({ status }), count)
+  }
+
+  close(): void {
+    this.#isClosed = true
+    clearInterval(this.#heartbeat)
+    for (const channel of this.#channels.all()) channel.close('This controller is stopping.')
+  }
+
+  #requireReady(): void {
+    if (this.#isClosed || !this.#options.isReady()) throw new Refusal(503, 'This controller is not ready.')
+  }
+
+  #stream(request: IncomingMessage, response: ServerResponse, query: URLSearchParams, grant: Grant): void {
+    const limits = this.#limits
+    const wanted = readRequest(query)
+    if (typeof wanted === 'string') throw new Refusal(400, wanted)
+    const router = request.method === 'POST' ? identityIn(query, grant) : undefined
+    const channel = this.#channels.channelFor(permitted(wanted, grant), grant.privateKeys)
+    if (channel.readers.size >= limits.streamsPerTable) {
+      throw new Refusal(429, `A controller sends a table to at most ${limits.streamsPerTable} readers.`)
+    }
+    const onCutOff = (cause: string): void => {
+      this.#counts.cutOff++
+      this.#options.log.warn({ router: router?.name, cause }, 'cut off a reader of the feed')
+    }
+    const stream = new Stream(response, {
+      channel,
+      grant,
+      from: positionIn(query),
+      isRouter: !!router,
+      limits,
+      onCutOff,
+    })
+    this.#counts[stream.isResumed ? 'resumes' : 'snapshots']++
+    if (!router) return
+
+    const progress = this.routers.join(router, channel)
+    response.once('close', () => this.routers.leave(progress))
+    readReports(request, (revision) => {
+      stream.progressed()
+      progress.served(revision)
+    }).catch(() => response.destroy())
+  }
+}
+
+async function readReports(request: IncomingMessage, onServed: (revision: number) => void): Promise<void> {
+  const lines = new Lines(LONGEST_REPORT)
+  for await (const chunk of request as AsyncIterable<Buffer>) {
+    for (const line of lines.take(chunk)) {
+      const report = parseJson(line)
+      if (!isMapping(report)) throw new Error('it is not JSON')
+      if (report.type === 'served' && Number.isSafeInteger(report.revision)) onServed(report.revision as number)
+    }
+  }
+}
+
+function positionIn(query: URLSearchParams): FeedPosition | undefined {
+  const { epoch, since = '' } = Object.fromEntries(query)
+  return epoch && /^\d{1,15}$/.test(since) ? { epoch, revision: Number(since) } : undefined
+}
+
+/** A router's words reach the config service, which refuses a whole report for one that it does not like. */
+function identityIn(query: URLSearchParams, { pod }: Grant): RouterIdentity {
+  const { router: id = '', connection = '', name = '' } = Object.fromEntries(query)
+  if (!/^[\w-]{1,64}$/.test(id) || !/^\d{1,15}$/.test(connection)) {
+    throw new Refusal(400, 'A router gives its id as router, and counts its streams in connection. Others use GET.')
+  }
+  return {
+    id,
+    connection: Number(connection),
+    name: (pod ?? name)
+      .slice(0, 253)
+      .toWellFormed()
+      .replace(/\p{Cc}/gu, '?'),
+  }
+}

@@ -1,0 +1,57 @@
+// What a controller and the routers on its feed say to each other. docs/feed.md describes it.
+
+import type { TableDelta } from '../table/delta.ts'
+import { type Host, PART_KINDS } from '../table/table.ts'
+import type { Splice } from './splice.ts'
+
+/** Rises when a reader of the previous format would misread a stream. */
+export const FEED_VERSION = 1
+
+export const FEED_PATH = 'v1/feed'
+
+export const HEARTBEAT_MS = 2000
+
+export type DeltaKind = keyof TableDelta
+
+export const DELTA_KINDS: readonly DeltaKind[] = [...PART_KINDS, 'privateKeys']
+
+/** A point in the life of one table in one controller. */
+export interface FeedPosition {
+  /** Random, and made when the table is opened. */
+  readonly epoch: string
+  /** Rises by one with each change. */
+  readonly revision: number
+}
+
+export interface Start {
+  readonly type: 'start'
+  readonly version: number
+  readonly tableVersion: number
+  readonly epoch: string
+  /** Whether the first commit is of the whole table. If not, it follows the reader's position. */
+  readonly snapshot: boolean
+  readonly privateKeys: boolean
+  /** The longest silence, in milliseconds. */
+  readonly heartbeat: number
+}
+
+/** One line of the stream. A reader skips a type that it does not know. */
+export type FeedEvent =
+  | Start
+  /** By key, and `null` removes one. They count only once they are committed. */
+  | { readonly type: 'parts'; readonly kind: DeltaKind; readonly parts: Readonly<Record<string, unknown>> }
+  | { readonly type: 'splice'; readonly key: string; readonly host: Omit<Host, 'routes'>; readonly routes: Splice }
+  | { readonly type: 'commit'; readonly revision: number }
+  /** The reader has been sent all there is. */
+  | { readonly type: 'heartbeat' }
+  | { readonly type: 'end'; readonly reason: string }
+
+/** One line of a router's request body. */
+export interface Served {
+  readonly type: 'served'
+  readonly revision: number
+}
+
+export function lineOf(event: FeedEvent | Served): string {
+  return `${JSON.stringify(event)}\n`
+}

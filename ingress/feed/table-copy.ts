@@ -1,0 +1,120 @@
+import { sameJson } from '../compare.ts'
+import type { TableDelta } from '../table/delta.ts'
+import type { Route } from '../table/route.ts'
+import { type Host, PART_KINDS, TABLE_VERSION, type Table } from '../table/table.ts'
+import { compareText } from '../text.ts'
+import { DELTA_KINDS, type DeltaKind, FEED_VERSION, type FeedEvent, type FeedPosition, type Start } from './events.ts'
+import { applySplice } from './splice.ts'
+
+type PartMaps = Readonly<Record<DeltaKind, Map<string, unknown>>>
+
+function emptyMaps(): PartMaps {
+  return Object.fromEntries(DELTA_KINDS.map((kind) => [kind, new Map()])) as PartMaps
+}
+
+/** A reader's side of the feed: events in, deltas out. It holds the very parts that it hands on, and no copies. */
+export class TableCopy {
+  readonly #apply: (delta: TableDelta) => void
+  readonly #parts = emptyMaps()
+  #uncommitted = emptyMaps()
+  #epoch = ''
+  #isSnapshot = false
+  #position: FeedPosition | undefined
+
+  /** If `apply` throws, the copy stays as it was. */
+  constructor(apply: (delta: TableDelta) => void) {
+    this.#apply = apply
+  }
+
+  /** Where to resume. Absent means that a snapshot is needed. */
+  get position(): FeedPosition | undefined {
+    return this.#position
+  }
+
+  /** A stream's first event must be its `start`. After a throw, the rest of that stream is of no use. */
+  take(event: FeedEvent): void {
+    try {
+      if (event.type === 'start') this.#start(event)
+      else if (event.type === 'parts') this.#gather(event.kind, event.parts)
+      else if (event.type === 'commit') this.#commit(event.revision)
+      else if (event.type === 'splice') {
+        const before = this.#parts.hosts.get(event.key) as Host | undefined
+        this.#uncommitted.hosts.set(event.key, {
+          ...event.host,
+          routes: applySplice(before?.routes ?? [], event.routes),
+        })
+      }
+    } catch (error) {
+      this.#position = undefined
+      throw error
+    }
+  }
+
+  /** With its keys sorted, as the compiler gives it. */
+  table(): Table {
+    const sorted = (kind: DeltaKind): unknown =>
+      Object.fromEntries([...this.#parts[kind]].sort(([a], [b]) => compareText(a, b)))
+    return { version: TABLE_VERSION, ...Object.fromEntries(PART_KINDS.map((kind) => [kind, sorted(kind)])) } as Table
+  }
+
+  everything(): TableDelta {
+    return { ...this.table(), privateKeys: Object.fromEntries(this.#parts.privateKeys) as Record<string, string> }
+  }
+
+  routeCount(): number {
+    return this.#parts.routes.values().reduce<number>((count, route) => count + Number(!(route as Route).overridden), 0)
+  }
+
+  #start({ version, tableVersion, epoch, snapshot }: Start): void {
+    requireVersion('feed', version, FEED_VERSION)
+    requireVersion('table', tableVersion, TABLE_VERSION)
+    if (!snapshot && epoch !== this.#position?.epoch)
+      throw new Error('it resumed a table that this router does not have')
+    this.#epoch = epoch
+    this.#isSnapshot = snapshot
+    this.#uncommitted = emptyMaps()
+  }
+
+  /** A part that is held already is dropped at once, so that a second snapshot does not double the table. */
+  #gather(kind: DeltaKind, parts: Readonly<Record<string, unknown>>): void {
+    if (!DELTA_KINDS.includes(kind)) return
+    for (const [key, part] of Object.entries(parts)) {
+      const held = this.#parts[kind].get(key)
+      this.#uncommitted[kind].set(key, this.#isSnapshot && sameJson(held, part) ? held : part)
+    }
+  }
+
+  #commit(revision: number): void {
+    const follows = this.#isSnapshot ? Number.isSafeInteger(revision) : revision - 1 === this.#position?.revision
+    if (!follows) throw new Error('it left out some changes')
+    const changes = this.#uncommitted
+    if (this.#isSnapshot) for (const kind of DELTA_KINDS) keepDifferences(changes[kind], this.#parts[kind])
+    const kinds = DELTA_KINDS.filter((kind) => changes[kind].size > 0)
+    this.#apply(Object.fromEntries(kinds.map((kind) => [kind, Object.fromEntries(changes[kind])])))
+
+    for (const kind of kinds) {
+      for (const [key, part] of changes[kind]) {
+        if (part === null) this.#parts[kind].delete(key)
+        else this.#parts[kind].set(key, part)
+      }
+    }
+    this.#uncommitted = emptyMaps()
+    this.#isSnapshot = false
+    this.#position = { epoch: this.#epoch, revision }
+  }
+}
+
+/** Turns all the parts of a snapshot into the changes from those that are held. */
+function keepDifferences(snapshot: Map<string, unknown>, held: ReadonlyMap<string, unknown>): void {
+  for (const [key, part] of held) {
+    if (!snapshot.has(key)) snapshot.set(key, null)
+    else if (snapshot.get(key) === part) snapshot.delete(key)
+  }
+}
+
+function requireVersion(what: string, theirs: number, ours: number): void {
+  if (theirs === ours) return
+  throw new Error(
+    `its ${what} has format ${theirs}, and this version reads ${ours}; run the controller's release of Fairlead`,
+  )
+}
