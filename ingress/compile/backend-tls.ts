@@ -9,6 +9,7 @@ import { Report } from './report.ts'
 import type { Resources } from './store.ts'
 
 type Policy = ResourceOf<'BackendTLSPolicy'>
+type AuthorityRef = Validation['caCertificateRefs'][number]
 type Protection = Pick<Backend, 'tls' | 'broken'>
 
 /** What a BackendTLSPolicy asks for a Service's port, if one does. A policy for the port beats one for the Service. */
@@ -39,8 +40,8 @@ function hasPort({ spec }: Service, section: string | undefined): boolean {
 function compileProtection(policy: Policy, resources: Resources, report: Report): Protection {
   const { validation } = policy.spec
   let broken: string | undefined
-  const refuse = (path: FieldPath, fault: string): [] => {
-    report.error(policy, path, `${fault}, so nothing is sent to the ports that it targets`)
+  const refuse = (path: FieldPath, fault: string, reason?: string): [] => {
+    report.error(policy, path, `${fault}, so nothing is sent to the ports that it targets`, reason)
     broken ??= `${idOf(policy)}: ${fault}`
     return []
   }
@@ -58,7 +59,8 @@ function compileProtection(policy: Policy, resources: Resources, report: Report)
       return authoritiesIn(ref, policy.metadata.namespace, resources)
     } catch (error) {
       const fault = `${ref.kind} ${ref.name} cannot be used: ${(error as Error).message}`
-      return refuse(['spec', 'validation', 'caCertificateRefs', index], fault)
+      const reason = holderKindOf(ref) ? 'InvalidCACertificateRef' : 'InvalidKind'
+      return refuse(['spec', 'validation', 'caCertificateRefs', index], fault, reason)
     }
   })
   if (broken) return { broken }
@@ -72,15 +74,14 @@ function compileProtection(policy: Policy, resources: Resources, report: Report)
   return { tls }
 }
 
-function authoritiesIn(
-  { group, kind, name }: Validation['caCertificateRefs'][number],
-  namespace: string,
-  resources: Resources,
-): string[] {
-  if (!['', 'core'].includes(group) || (kind !== 'ConfigMap' && kind !== 'Secret')) {
-    throw new Error('only a ConfigMap or a Secret can hold authorities')
-  }
-  const holder = resources.get(kind, namespace, name)
+function holderKindOf({ group, kind }: AuthorityRef): 'ConfigMap' | 'Secret' | undefined {
+  return ['', 'core'].includes(group) && (kind === 'ConfigMap' || kind === 'Secret') ? kind : undefined
+}
+
+function authoritiesIn(ref: AuthorityRef, namespace: string, resources: Resources): string[] {
+  const kind = holderKindOf(ref)
+  if (!kind) throw new Error('only a ConfigMap or a Secret can hold authorities')
+  const holder = resources.get(kind, namespace, ref.name)
   if (!holder) throw new Error(`there is no such ${kind}`)
   return certificatesIn(holder, 'ca.crt')
 }
@@ -98,12 +99,14 @@ export function checkBackendTlsPolicy(policy: Policy, resources: Resources, repo
     const service = resources.get('Service', namespace, name)
     const winner = claimsOn(namespace, name, resources).find(({ section }) => section === sectionName)?.policy
     if (!service) {
-      report.error(policy, path, `there is no Service ${namespace}/${name}; a policy must be in its target's namespace`)
+      const message = `there is no Service ${namespace}/${name}; a policy must be in its target's namespace`
+      report.error(policy, path, message, 'TargetNotFound')
     } else if (!hasPort(service, sectionName)) {
       const effect = 'so nothing is sent to those of its ports that have no other policy'
-      report.error(policy, [...path, 'sectionName'], `Service ${name} has no port named ${sectionName}, ${effect}`)
+      const message = `Service ${name} has no port named ${sectionName}, ${effect}`
+      report.error(policy, [...path, 'sectionName'], message, 'TargetNotFound')
     } else if (winner && winner !== policy) {
-      report.error(policy, path, `has no effect, as ${idOf(winner)} has the same target and comes first`)
+      report.error(policy, path, `has no effect, as ${idOf(winner)} has the same target and comes first`, 'Conflicted')
     }
   })
 }
