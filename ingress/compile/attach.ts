@@ -1,25 +1,30 @@
-import type { FieldPath } from '../problem.ts'
-import { GATEWAY_GROUP, type LabelSelector } from '../resources/common.ts'
-import type { Gateway, GatewayListener } from '../resources/gateway.ts'
+import { type FieldPath, formatPath } from '../problem.ts'
+import { GATEWAY_GROUP } from '../resources/common.ts'
+import type { GatewayListener } from '../resources/gateway.ts'
 import type { ParentReference } from '../resources/http-route.ts'
+import { idOf } from '../resources/resource.ts'
 import type { GatewayRoute } from '../resources/route-kinds.ts'
 import { intersects } from '../routing/hostname.ts'
+import type { Cause } from '../status/verdict.ts'
 import { ANY_HOST } from '../table/table.ts'
 import { type Attachment, type Context, isOneOfMany } from './context.ts'
-import { type Place, placeOf } from './gateway.ts'
-import { kindsFor } from './listener-rules.ts'
+import { allowedKinds, kindsFor } from './listener-rules.ts'
+import { admits } from './namespaces.ts'
+import { type Member, namesParent, parentId } from './parents.ts'
+import { type Place, placeOf } from './sections.ts'
 
-export function namesGateway({ group, kind }: ParentReference): boolean {
-  return group === GATEWAY_GROUP && kind === 'Gateway'
+/** What became of one parentRef that names the served Gateway, or one of its ListenerSets. */
+export interface Binding {
+  readonly ref: ParentReference
+  /** The id of what it names. */
+  readonly parent: string
+  readonly refusal?: Cause
+  /** As the Gateway API has it, a route is attached to a listener even if that is not open. */
+  readonly listeners: readonly { readonly listener: GatewayListener; readonly isOpen: boolean }[]
 }
 
-export function mayAttach({ metadata, spec }: GatewayRoute, { gateway: { gateway } }: Context): boolean {
-  return spec.parentRefs.some(
-    (parent) =>
-      namesGateway(parent) &&
-      parent.name === gateway?.metadata.name &&
-      (parent.namespace ?? metadata.namespace) === gateway.metadata.namespace,
-  )
+export function mayAttach(route: GatewayRoute, { gateway }: Context): boolean {
+  return route.spec.parentRefs.some((ref) => gateway.members.has(parentId(ref, route)))
 }
 
 /**
@@ -27,98 +32,100 @@ export function mayAttach({ metadata, spec }: GatewayRoute, { gateway: { gateway
  * listener's: the listener has already narrowed the request, and precedence goes by the route's.
  */
 export function attach(route: GatewayRoute, context: Context): Attachment[] {
-  const { parentRefs, hostnames } = route.spec
+  const { parentRefs } = route.spec
   if (parentRefs.length === 0) {
     context.report.warn(route, ['spec'], 'not served, as it has no parentRefs; add "parentRefs: [{name: GATEWAY}]"')
   }
-  const wanted = hostnames.length > 0 ? hostnames : [ANY_HOST]
-  return parentRefs.flatMap((parent, index) => {
-    const path = ['spec', 'parentRefs', index]
-    const listeners = listenersFor(route, parent, path, context)
-    const attachments = listeners
-      .map(placeOf)
-      .flatMap(({ hostname: listenerHostname, ...port }) =>
-        wanted
-          .filter((name) => intersects(name, listenerHostname))
-          .map((hostname) => ({ ...port, listenerHostname, hostname })),
-      )
-    if (listeners.length > 0 && attachments.length === 0) {
-      const served = listeners.map(({ hostname }) => hostname).join(', ')
-      context.report.error(route, path, `none of the route's hostnames fits the listener's (${served}); change either`)
-    }
-    return attachments
-  })
+  return parentRefs.flatMap((ref, index) =>
+    placesFor(route, ref, ['spec', 'parentRefs', index], context).flatMap((place) => {
+      const { hostname: listenerHostname, ...port } = placeOf(place)
+      return hostnamesOn(place, route).map((hostname) => ({ ...port, listenerHostname, hostname }))
+    }),
+  )
 }
 
-function listenersFor(
-  route: GatewayRoute,
-  parent: ParentReference,
-  path: FieldPath,
-  context: Context,
-): readonly Place[] {
-  const { options, resources, report } = context
-  const { gateway, standIn, listeners } = context.gateway
-  if (!namesGateway(parent)) {
+function hostnamesOn({ hostname = ANY_HOST }: Place, { spec: { hostnames } }: GatewayRoute): string[] {
+  return (hostnames.length > 0 ? hostnames : [ANY_HOST]).filter((name) => intersects(name, hostname))
+}
+
+function placesFor(route: GatewayRoute, ref: ParentReference, path: FieldPath, context: Context): readonly Place[] {
+  const { options, gateway, resources, report } = context
+  const isAlone = !isOneOfMany(options)
+  if (!namesParent(ref)) {
     // A route whose parent is a Service belongs to the mesh.
-    if (parent.kind !== 'Service') report.warn(route, path, `only a Gateway of ${GATEWAY_GROUP} can be a parent here`)
+    if (ref.kind !== 'Service' && !options.cluster) {
+      report.warn(route, path, `only a Gateway or a ListenerSet of ${GATEWAY_GROUP} can be a parent here`)
+    }
     return []
   }
 
-  const namespace = parent.namespace ?? route.metadata.namespace
-  const name = `${namespace}/${parent.name}`
-  const named = resources.get('Gateway', namespace, parent.name)
-  if (standIn && !named && options.listenPort !== undefined) {
-    if ((options.gateway ?? name) !== name) return []
+  const id = parentId(ref, route)
+  const named = resources.byId(id)
+  if (gateway.standIn && !named && ref.kind === 'Gateway' && options.listenPort !== undefined) {
+    if (options.gateway && `Gateway ${options.gateway}` !== id) return []
     const place = { port: options.listenPort, protocol: 'HTTP' }
     if (kindsFor(place).includes(route.kind)) return [place]
   }
-  if (isOneOfMany(options) && named !== gateway) return []
-  if (!named) report.error(route, path, `there is no Gateway ${name}; check the name, and add its namespace`)
-  if (named?.salvaged) report.warn(route, path, `not served, as Gateway ${name} is invalid`)
-  if (!named || named !== gateway) return []
+  const member = gateway.members.get(id)
+  if (member) {
+    const binding = { ref, parent: id, listeners: [], ...bind(route, ref, member, path, context) }
+    report.bindings.push(binding)
+    return binding.listeners.flatMap(({ listener, isOpen }) => (isOpen ? listener : []))
+  }
+  if (isAlone && !named) report.error(route, path, `there is no ${id}; check the name, and add its namespace`)
+  if (isAlone && named?.salvaged) report.warn(route, path, `not served, as ${id} is invalid`)
+  return []
+}
 
-  const chosen = gateway.spec.listeners.filter(
-    ({ name, port }) => (parent.sectionName ?? name) === name && (parent.port ?? port) === port,
-  )
+function bind(
+  route: GatewayRoute,
+  ref: ParentReference,
+  { resource: parent, refusal, faults }: Member,
+  path: FieldPath,
+  { options, resources, report }: Context,
+): Pick<Binding, 'refusal'> | Pick<Binding, 'listeners'> {
+  const refuse = (reason: string, message: string, level: 'error' | 'warn' = 'error'): Pick<Binding, 'refusal'> => {
+    report[level](route, path, message)
+    return { refusal: { reason, message: `${formatPath(path)}: ${message}` } }
+  }
+  const name = idOf(parent)
+  if (parent.salvaged) return refuse('NoMatchingParent', `not served, as ${name} is invalid`, 'warn')
+  if (refusal) return refuse('NoMatchingParent', `not served, as the Gateway does not accept ${name}`, 'warn')
+
+  const isAdmitted = ({ allowedRoutes }: GatewayListener): boolean =>
+    admits(parent, allowedRoutes.namespaces, route, resources)
+  // A tenant hears only of the listeners that are meant for it.
+  const isKnown = (listener: GatewayListener): boolean =>
+    !options.cluster || parent.metadata.namespace === route.metadata.namespace || isAdmitted(listener)
+  const { listeners } = parent.spec
+  const chosen = listeners.filter(({ name, port }) => (ref.sectionName ?? name) === name && (ref.port ?? port) === port)
   if (chosen.length === 0) {
-    const choices = gateway.spec.listeners.map(({ name, port }) => `${name} (port ${port})`).join(', ')
-    report.error(route, path, `Gateway ${name} has no such listener; it has ${choices}`)
-    return []
+    const choices = listeners.filter(isKnown).map(({ name, port }) => `${name} (port ${port})`)
+    return refuse(
+      'NoMatchingParent',
+      `${name} has no such listener; it has ${choices.join(', ') || 'none for this namespace'}`,
+    )
   }
-  const open = chosen.filter((listener) => listeners.includes(listener))
-  const fitting = open.filter((listener) => kindsFor(listener).includes(route.kind))
-  const allowing = fitting.filter((listener) => allows(gateway, listener, route, context))
-  if (open.length === 0) report.warn(route, path, 'not served, as none of the listeners it names is open')
-  else if (fitting.length === 0) {
-    const protocols = [...new Set(open.map(({ protocol }) => protocol))].join(' or ')
-    report.error(route, path, `${protocols} listeners cannot carry ${route.kind}s; name another listener`)
-  } else if (allowing.length === 0) {
-    const subject = `${route.kind}s from namespace ${route.metadata.namespace}`
-    report.error(route, path, `Gateway ${name} does not accept ${subject}; widen its listener's allowedRoutes`)
+
+  const hasOpen = (some: readonly GatewayListener[]): boolean => some.some((listener) => !faults.has(listener))
+  const notOpen = 'not served, as none of the listeners it names is open'
+  const fitting = chosen.filter((listener) => kindsFor(listener).includes(route.kind))
+  const allowing = fitting.filter((listener) => allowedKinds(listener).includes(route.kind) && isAdmitted(listener))
+  const meeting = allowing.filter((listener) => hostnamesOn(listener, route).length > 0)
+  if (meeting.length > 0) {
+    if (!hasOpen(meeting)) report.warn(route, path, notOpen)
+    return { listeners: meeting.map((listener) => ({ listener, isOpen: !faults.has(listener) })) }
   }
-  return allowing
-}
-
-function allows(gateway: Gateway, listener: GatewayListener, route: GatewayRoute, { resources }: Context): boolean {
-  const { kinds, namespaces } = listener.allowedRoutes
-  if (kinds.length > 0 && !kinds.some(({ group, kind }) => group === GATEWAY_GROUP && kind === route.kind)) return false
-
-  const { namespace } = route.metadata
-  if (namespaces.from !== 'Selector') return namespaces.from === 'All' || namespace === gateway.metadata.namespace
-  // The API server gives every namespace its name as a label.
-  const labels = {
-    ...resources.get('Namespace', '', namespace)?.metadata.labels,
-    'kubernetes.io/metadata.name': namespace,
+  if (allowing.length > 0) {
+    const served = allowing.map(({ hostname }) => hostname).join(', ')
+    const message = `none of the route's hostnames fits the listener's (${served}); change either`
+    return refuse('NoMatchingListenerHostname', message)
   }
-  return namespaces.selector !== undefined && selects(namespaces.selector, new Map(Object.entries(labels)))
-}
-
-function selects({ matchLabels = {}, matchExpressions = [] }: LabelSelector, labels: Map<string, string>): boolean {
-  return (
-    Object.entries(matchLabels).every(([key, value]) => labels.get(key) === value) &&
-    matchExpressions.every(({ key, operator, values }) => {
-      const listed = values.some((value) => value === labels.get(key))
-      return { In: listed, NotIn: !listed, Exists: labels.has(key), DoesNotExist: !labels.has(key) }[operator]
-    })
-  )
+  if (!hasOpen(chosen)) return refuse('NotAllowedByListeners', notOpen, 'warn')
+  if (fitting.length === 0 && chosen.every(isKnown)) {
+    const protocols = [...new Set(chosen.map(({ protocol }) => protocol))].join(' or ')
+    return refuse('NotAllowedByListeners', `${protocols} listeners cannot carry ${route.kind}s; name another listener`)
+  }
+  const subject = `${route.kind}s from namespace ${route.metadata.namespace}`
+  return refuse('NotAllowedByListeners', `${name} does not accept ${subject}; widen its listener's allowedRoutes`)
 }

@@ -7,6 +7,7 @@ import type { Service, ServicePort } from '../resources/service.ts'
 import { detached } from '../text.ts'
 import { isOpaque, isOpaqueToLinkerd, OPAQUE_PORTS } from './app-protocol.ts'
 import type { Context } from './context.ts'
+import { banOn } from './external-names.ts'
 import { mayRefer } from './scopes.ts'
 
 export interface ResolvedBackend {
@@ -30,24 +31,31 @@ export function resolveBackend(
 ): ResolvedBackend {
   const namespace = ref.namespace ?? from.metadata.namespace
   const service = `${namespace}/${ref.name}`
-  const refuse = (invalid: string, port = ref.port ?? 0): ResolvedBackend => {
-    context.report.error(from, path, invalid)
+  const refuse = (reason: string, invalid: string, port = ref.port ?? 0): ResolvedBackend => {
+    context.report.error(from, path, invalid, reason)
     return { backend: `${service}:${port}`, invalid }
   }
 
-  if (ref.kind !== 'Service' || !['', 'core'].includes(ref.group)) return refuse('only a Service can be a backend')
+  if (ref.kind !== 'Service' || !['', 'core'].includes(ref.group))
+    return refuse('InvalidKind', 'only a Service can be a backend')
   if (!mayRefer(from, { namespace, name: ref.name }, context.resources)) {
     const subject = `${from.kind}s in ${from.metadata.namespace}`
-    return refuse(`Service ${service} is in another namespace; add a ReferenceGrant there for ${subject}`)
+    return refuse(
+      'RefNotPermitted',
+      `Service ${service} is in another namespace; add a ReferenceGrant there for ${subject}`,
+    )
   }
   const found = context.resources.get('Service', namespace, ref.name)
+  const ban = found && banOn(found, context.resources)
+  if (ban) return refuse('RefNotPermitted', `Service ${service} ${ban}`)
   const port = found && ref.port !== undefined ? findPort(found, ref.port, transportOf(from)) : undefined
   if (!port && ref.port !== undefined && isDelegated?.(`${service}:${ref.port}`)) {
     return { backend: `${service}:${ref.port}` }
   }
-  if (!found) return refuse(`there is no Service ${service}; add it, or correct the name`)
+  if (!found) return refuse('BackendNotFound', `there is no Service ${service}; add it, or correct the name`)
   const misfit = port && misfitOf(from, port)
-  if (misfit) return refuse(`Service ${service} ${misfit}; use a TCPRoute, or correct it`, port.port)
+  if (misfit)
+    return refuse('UnsupportedProtocol', `Service ${service} ${misfit}; use a TCPRoute, or correct it`, port.port)
   if (port && !isStreamRoute(from) && isOpaqueToLinkerd(found, port)) {
     const effect = 'so Linkerd balances its connections and not its requests, and fails them in ingress mode'
     context.report.warn(from, path, `Service ${service} lists port ${port.port} in ${OPAQUE_PORTS}, ${effect}`)
@@ -55,7 +63,7 @@ export function resolveBackend(
   if (port) return { backend: nameOf(service, port) }
   const choices = found.spec.ports.map(({ name, port }) => (name ? `${port} (${name})` : port)).join(', ') || 'none'
   const fault = ref.port === undefined ? 'add a port' : `there is no ${transportOf(from)} port ${ref.port}`
-  return refuse(`${fault}; Service ${service} has ${choices}`)
+  return refuse('BackendNotFound', `${fault}; Service ${service} has ${choices}`)
 }
 
 const names = new WeakMap<ServicePort, string>()

@@ -64,7 +64,8 @@ export function useCertificate(
   const key = `${namespace}/${name}`
   const secret = context.resources.get('Secret', namespace, name)
   const fault = secret && readKeyPair(secret, context.options.inspector).fault
-  if (!secret) context.report.error(from, path, `there is no Secret ${key}; add it, or correct the name`)
-  else if (fault) context.report.error(from, path, `Secret ${key} needs replacing: ${fault}`)
+  const reason = 'InvalidCertificateRef'
+  if (!secret) context.report.error(from, path, `there is no Secret ${key}; add it, or correct the name`, reason)
+  else if (fault) context.report.error(from, path, `Secret ${key} needs replacing: ${fault}`, reason)
   return key
 }

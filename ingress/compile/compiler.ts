@@ -1,24 +1,30 @@
 import type { Problem } from '../problem.ts'
+import type { GatewayListener } from '../resources/gateway.ts'
 import { idOf, type Resource, type ResourceChanges } from '../resources/resource.ts'
 import type { Backend } from '../table/backend.ts'
 import { type Delegation, type Directory, treesIn } from '../table/delegation.ts'
 import type { TableDelta } from '../table/delta.ts'
 import { allTargets, backendsOf, directoryKey, type Naming, nameKey } from '../table/route.ts'
 import type { Table } from '../table/table.ts'
+import { compareText } from '../text.ts'
 import { type BackendNeed, compileBackend } from './backend.ts'
 import { type AttachedRoute, type CompileOptions, isOneOfMany } from './context.ts'
 import { Demand } from './demand.ts'
 import { compileDirectory } from './directory.ts'
+import { Footprint } from './footprint.ts'
 import { chooseGateway, type ServedGateway } from './gateway.ts'
+import { compareGateways, type GatewayChange } from './gateway-change.ts'
+import type { ListenerTls } from './gateway-tls.ts'
 import { Hosts } from './hosts.ts'
 import { type Change, Inventory } from './inventory.ts'
 import { Ledger } from './ledger.ts'
 import { Listeners } from './listeners.ts'
 import { Memo } from './memo.ts'
 import { backendsIn, compileName, type NamedTarget } from './name.ts'
+import { nameOf } from './parents.ts'
 import { TableBuilder } from './parts.ts'
 import { guardKeys } from './policy-targets.ts'
-import { compileRoutes } from './routes.ts'
+import { type Compiled, compileRoutes } from './routes.ts'
 import type { Origin } from './store.ts'
 
 export function compile(
@@ -45,6 +51,8 @@ const GATEWAY = 'gateway'
  * affect: those that read what changed, and those that an earlier stage now needs, or needs no more.
  */
 export class Compiler {
+  /** Kept only in a cluster. */
+  readonly footprint = new Footprint()
   readonly #options: CompileOptions
   readonly #inventory: Inventory
   readonly #ledger: Ledger
@@ -56,17 +64,22 @@ export class Compiler {
   readonly #policyDemand = new Demand<true>()
   readonly #gateway: Memo<ServedGateway>
   readonly #listeners: Listeners
-  readonly #routes: Memo<AttachedRoute[]>
+  readonly #routes: Memo<Compiled>
   readonly #names: Memo<Delegations>
   readonly #directories: Memo<Delegations & { directory: Directory }>
   readonly #backends: Memo<Backend>
+  #incumbent: string | undefined
 
   constructor(options: CompileOptions, inventory = new Inventory(options.dtabNamespace)) {
     this.#options = options
     this.#inventory = inventory
+    this.#incumbent = options.incumbent
+    if (options.cluster?.externalNames === false) inventory.banExternalNames()
     this.#ledger = new Ledger(inventory.ledger)
     const workplace = { store: inventory.store, ledger: this.#ledger }
-    this.#gateway = new Memo(workplace, (_, resources, report) => chooseGateway(options, resources, report))
+    this.#gateway = new Memo(workplace, (_, resources, report) =>
+      chooseGateway({ ...options, incumbent: this.#incumbent }, resources, report),
+    )
     this.#listeners = new Listeners(workplace, this.#builder, options)
     this.#routes = new Memo(workplace, (id, resources, report) => {
       const gateway = this.#gateway.get(GATEWAY)
@@ -94,11 +107,15 @@ export class Compiler {
   }
 
   follow({ touched, ids, modifiers }: Change): TableDelta {
-    const gatewayChanged = !this.#gateway.get(GATEWAY) || this.#gateway.readersOf(touched).length > 0
-    const gateway = gatewayChanged ? this.#updateGateway() : this.#gateway.get(GATEWAY)
-    if (gateway) this.#listeners.update(gateway, touched, ids)
-
-    const affected = gatewayChanged ? this.#inventory.store.ids() : this.#routes.readersOf(touched)
+    const { store } = this.#inventory
+    const { isGeneral, sets } = this.#updateGateway(touched, ids)
+    const affected = isGeneral
+      ? store.ids()
+      : [
+          ...this.#routes.readersOf(touched),
+          ...this.#routes.readersOf(sets),
+          ...sets.flatMap((id) => store.routesOn(id)),
+        ]
     for (const id of new Set([...affected, ...ids])) this.#updateRoutes(id)
     for (const [key, host] of this.#hosts.takeStale()) this.#builder.put('hosts', key, host)
     for (const key of this.#nameDemand.takeStale(this.#names.readersOf(touched))) {
@@ -108,7 +125,9 @@ export class Compiler {
       this.#builder.put('directories', key, this.#updateDelegations(this.#directories, key)?.directory)
     }
     for (const name of this.#backendDemand.takeStale(this.#backends.readersOf(touched))) {
-      this.#builder.put('backends', name, this.#backends.refresh(name))
+      const backend = this.#backends.refresh(name)
+      this.#builder.put('backends', name, backend)
+      if (this.#options.cluster) this.footprint.putBackend(name, backend !== undefined)
     }
     for (const id of this.#policyDemand.takeStale(modifiers)) {
       const [isUsed] = isOneOfMany(this.#options) ? this.#policyDemand.needs(id) : [true]
@@ -136,22 +155,55 @@ export class Compiler {
     this.#ledger.withdraw()
   }
 
+  /** Absent until it has followed its first change. */
+  get served(): ServedGateway | undefined {
+    return this.#gateway.get(GATEWAY)
+  }
+
+  ports(): { port: number; protocol: 'TCP' | 'UDP' }[] {
+    return Array.from(this.#builder.parts('listeners'), ({ port, protocol }) => ({
+      port,
+      protocol: protocol === 'udp' ? ('UDP' as const) : ('TCP' as const),
+    })).sort((a, b) => a.port - b.port || compareText(a.protocol, b.protocol))
+  }
+
+  tlsOf(listener: GatewayListener): ListenerTls | undefined {
+    return this.#listeners.tlsOf(listener)
+  }
+
+  hasCertificate(key: string): boolean {
+    return this.#builder.has('certificates', key)
+  }
+
   routeCount(): number {
     return this.#builder.parts('routes').reduce((count, { overridden }) => count + Number(!overridden), 0)
   }
 
-  #updateGateway(): ServedGateway | undefined {
+  #updateGateway(touched: Change['touched'], ids: Change['ids']): GatewayChange {
+    const before = this.served
+    const isStale = !before || this.#gateway.readersOf(touched).length > 0
+    const after = isStale ? this.#chooseGateway() : before
+    const change = isStale ? compareGateways(before, after) : { isGeneral: false, sets: [] }
+    if (this.#listeners.update(after, change, touched, ids)) {
+      for (const id of [...(before?.members.keys() ?? []), ...after.members.keys()]) this.footprint.stir(id)
+    }
+    return change
+  }
+
+  #chooseGateway(): ServedGateway {
     const guardsOf = (gateway: ServedGateway | undefined): string[] =>
       guardKeys(gateway?.sections.flatMap(({ policies }) => policies) ?? []) ?? []
     for (const key of guardsOf(this.#gateway.get(GATEWAY))) this.#policyDemand.remove(key, true)
-    const gateway = this.#gateway.refresh(GATEWAY)
-    for (const key of guardsOf(gateway)) this.#policyDemand.add(key, true)
-    return gateway
+    const served = this.#gateway.refresh(GATEWAY) as ServedGateway
+    for (const key of guardsOf(served)) this.#policyDemand.add(key, true)
+    if (served.gateway) this.#incumbent = nameOf(served.gateway)
+    return served
   }
 
   #updateRoutes(id: string): void {
-    const before = this.#routes.get(id) ?? []
-    const after = this.#routes.refresh(id) ?? []
+    const before = this.#routes.get(id)?.routes ?? []
+    const { routes: after = [], outcome } = this.#routes.refresh(id) ?? {}
+    this.footprint.putOutcome(id, outcome)
     this.#hosts.replace(before, after)
     for (const attached of before) {
       this.#noteNeeds(attached, 'remove')

@@ -13,6 +13,10 @@ export interface CompileOptions {
   readonly inspector?: CertificateInspector
   /** `namespace/name` of the Gateway to serve, or `NO_GATEWAY`. */
   readonly gateway?: string
+  /** The Gateway served so far. Outside a cluster no other displaces it, and in one it outlasts its class. */
+  readonly incumbent?: string
+  /** TCP ports that no Gateway or ListenerSet may have. */
+  readonly reservedPorts?: readonly number[]
   /** When absent, every class is served. */
   readonly ingressClasses?: readonly string[]
   /** For the routes whose policies name no mode. */

@@ -2,6 +2,7 @@ import { idFor, idOf, type ResourceOf } from '../resources/resource.ts'
 import type { ServicePort } from '../resources/service.ts'
 import { isOpaque } from './app-protocol.ts'
 import { findPort } from './backend-ref.ts'
+import { banOn } from './external-names.ts'
 import { isTrafficPolicy, latestLiveFirst, type PolicyResource } from './policy-targets.ts'
 import type { Report } from './report.ts'
 import type { Resources } from './store.ts'
@@ -25,7 +26,7 @@ export function followDrains(start: Destination, resources: Resources): Destinat
   const { namespace, name } = start.service.metadata
   return (chainFrom(namespace, name, resources) ?? []).reduce((from, { policy, to }) => {
     const service = resources.get('Service', namespace, to)
-    const port = service && counterpart(from.service, from.port, service)
+    const port = service && !banOn(service, resources) && counterpart(from.service, from.port, service)
     return service && port ? { service, port, drain: from.drain ?? idOf(policy) } : from
   }, start)
 }
@@ -70,15 +71,19 @@ export function checkDrain(policy: PolicyResource, resources: Resources, report:
   const { to } = policy.spec.drain
   const path = ['spec', 'drain', 'to']
   const receiver = resources.get('Service', namespace, to)
-  if (!receiver) report.error(policy, path, `there is no Service ${namespace}/${to}, so nothing is drained`)
+  if (!receiver)
+    report.error(policy, path, `there is no Service ${namespace}/${to}, so nothing is drained`, 'BackendNotFound')
+  const ban = receiver && banOn(receiver, resources)
+  if (ban) report.error(policy, path, `Service ${to} ${ban}, so nothing is drained`, 'RefNotPermitted')
 
   for (const { name } of policy.spec.targetRefs) {
     const winner: PolicyResource = drainOf(namespace, name, resources)?.policy ?? policy
     const drained = resources.get('Service', namespace, name)
-    if (!drained || !receiver) continue
+    if (!drained || !receiver || ban) continue
     const { ports } = drained.spec
     const stranded = ports.filter((port) => !counterpart(drained, port, receiver)).map(({ port }) => port)
-    if (winner !== policy) report.warn(policy, path, `is overruled by ${idOf(winner)} for Service ${name}`)
+    if (winner !== policy)
+      report.warn(policy, path, `is overruled by ${idOf(winner)} for Service ${name}`, 'Conflicted')
     else if (!chainFrom(namespace, name, resources)) {
       report.error(policy, path, `the drains from Service ${name} go round in a circle, so none applies; remove one`)
     } else if (isMereAlias(receiver, drained)) {

@@ -51,7 +51,7 @@ function decider(
     const [winner, ...losers] = new Set(level.filter(isTrafficPolicy).filter(({ spec }) => spec[name]))
     if (!winner) continue
     const message = `is overruled by ${idOf(winner)} on the routes that both apply to`
-    for (const loser of losers) report.warn(loser, ['spec', name], message)
+    for (const loser of losers) report.warn(loser, ['spec', name], message, 'Conflicted')
     return winner
   }
   return undefined

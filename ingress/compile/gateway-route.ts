@@ -3,11 +3,13 @@ import { idOf } from '../resources/resource.ts'
 import { type GatewayRoute, isStreamRoute } from '../resources/route-kinds.ts'
 import type { Route, Rule, Target } from '../table/route.ts'
 import { hostKey } from '../table/table.ts'
-import { attach, namesGateway } from './attach.ts'
+import { attach } from './attach.ts'
+import { clientCertificateOf } from './client-certificate.ts'
 import type { AttachedRoute, Context } from './context.ts'
 import { compileFilters } from './filters.ts'
 import { finishRule } from './finish-rule.ts'
 import { inheritedPolicies } from './gateway.ts'
+import { namesParent } from './parents.ts'
 import { forSection, policiesOnRoute } from './policy-targets.ts'
 import { warnOfSharedSessions } from './resilience.ts'
 import { seniorityOf } from './seniority.ts'
@@ -29,7 +31,7 @@ export function compileGatewayRoute<Kind extends GatewayRoute>(
   compileRule: (rule: Kind['spec']['rules'][number], index: number) => Rule,
 ): AttachedRoute[] {
   const attachments = attach(resource, context)
-  if (!resource.spec.parentRefs.some(namesGateway)) return []
+  if (!resource.spec.parentRefs.some(namesParent)) return []
 
   const { resources, report } = context
   const policies = policiesOnRoute(resource, resources)
@@ -49,7 +51,9 @@ export function compileGatewayRoute<Kind extends GatewayRoute>(
   if (attachments.length === 0) return []
   const key = idOf(resource)
   const carries = CARRIES[resource.kind]
-  const route = { object: key, file: resource.source?.file, carries, hosts: attachments.map(hostKey), rules }
+  const hosts = attachments.map(hostKey)
+  const clientCertificate = clientCertificateOf(context)
+  const route = { object: key, file: resource.source?.file, carries, hosts, clientCertificate, rules }
   return [{ key, route, attachments, seniority: seniorityOf(resource) }]
 }
 

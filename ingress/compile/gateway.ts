@@ -1,44 +1,42 @@
-import type { Gateway, GatewayListener } from '../resources/gateway.ts'
-import { idOf } from '../resources/resource.ts'
+import { idOf, type ResourceOf } from '../resources/resource.ts'
 import { UNNAMED } from '../resources/salvage-route.ts'
 import { ANY_HOST } from '../table/table.ts'
 import { type Attachment, type CompileOptions, isOneOfMany, NO_GATEWAY } from './context.ts'
-import { canOpen } from './listener-rules.ts'
-import { type Applied, forSection, policiesOn, policiesOnAnyGateway } from './policy-targets.ts'
+import { membersOf } from './listener-sets.ts'
+import { type Member, nameOf } from './parents.ts'
+import { type Applied, policiesOn, policiesOnAnyGateway } from './policy-targets.ts'
 import type { Report } from './report.ts'
+import { openSections, type Section } from './sections.ts'
 import type { Resources } from './store.ts'
 
 export const GATEWAY_CONTROLLER = 'fairlead.dev/gateway-controller'
+
+type Gateway = ResourceOf<'Gateway'>
 
 /** The one Gateway that a router serves. */
 export interface ServedGateway {
   /** Absent when the default listener stands in for it, or when the one asked for is missing. */
   readonly gateway?: Gateway
   readonly standIn: boolean
-  /** Those of its listeners that can be opened. */
-  readonly listeners: readonly GatewayListener[]
-  /** Those listeners and the default one, each with the policies that hold for all its routes. */
+  /** By id: the Gateway, and then the ListenerSets that name it. */
+  readonly members: ReadonlyMap<string, Member>
+  /** The default listener, and those of the members' that can be opened. */
   readonly sections: readonly Section[]
-}
-
-export interface Section {
-  /** Absent for the default listener. */
-  readonly listener?: GatewayListener
-  readonly port: number
-  readonly udp?: true
-  readonly hostname: string
-  readonly policies: readonly Applied[]
 }
 
 export function chooseGateway(options: CompileOptions, resources: Resources, report: Report): ServedGateway {
   const { gateway: wanted, listenPort } = options
   const defaults = listenPort === undefined ? [] : [{ port: listenPort, hostname: ANY_HOST, policies: [] }]
-  const none = { standIn: false, listeners: [], sections: defaults }
-  if (wanted === NO_GATEWAY) return none
-  if (isOneOfMany(options)) {
-    const gateway = findOwn(options, resources)
-    return gateway ? open(gateway, defaults, resources, report) : none
+  const open = (gateway: Gateway | undefined): ServedGateway => {
+    if (!gateway) return served(defaults)
+    const members = membersOf(gateway, options, resources, report)
+    const sections = openSections(gateway, members, resources)
+    const isFree = (wanted: Section): boolean =>
+      !sections.some(({ port, udp, listener }) => port === wanted.port && !udp && listener?.protocol !== 'HTTP')
+    return { ...served([...defaults.filter(isFree), ...sections], members), gateway }
   }
+  if (wanted === NO_GATEWAY) return served(defaults)
+  if (isOneOfMany(options)) return open(findOwn(options, resources))
 
   // An invalid Gateway keeps out the routes that name it, and must not displace another. One with no name could be any.
   const all = resources.list('Gateway')
@@ -47,58 +45,61 @@ export function chooseGateway(options: CompileOptions, resources: Resources, rep
   if (gateways.length === 0) {
     const [namespace = '', name] = wanted?.split('/') ?? []
     const policies = name ? policiesOn('Gateway', namespace, name, resources) : policiesOnAnyGateway(resources)
-    return { standIn: true, listeners: [], sections: defaults.map((section) => ({ ...section, policies })) }
+    return { ...served(defaults.map((section) => ({ ...section, policies }))), standIn: true }
   }
 
-  const gateway = wanted ? gateways.find((each) => nameOf(each) === wanted) : preferOurs(gateways, resources)
+  const gateway = wanted
+    ? gateways.find((each) => nameOf(each) === wanted)
+    : (findIncumbent(all, options) ?? preferOurs(gateways, resources))
   if (!gateway) {
     const message = `--gateway names ${wanted}, which ${all.some((each) => nameOf(each) === wanted) ? 'is invalid' : 'does not exist'}; choose one of ${gateways.map(nameOf).join(', ')}`
     report.problems.push({ severity: 'error', message })
-    return none
+    return served(defaults)
   }
   for (const other of wanted ? [] : gateways.filter((each) => each !== gateway)) {
     report.warn(other, [], `not served: a router serves one Gateway, here ${idOf(gateway)}; choose with --gateway`)
   }
-  return open(gateway, defaults, resources, report)
+  return open(gateway)
 }
 
-/** One that is named is read alone, so that no other Gateway's change recompiles its routes. */
-function findOwn({ gateway: wanted, cluster }: CompileOptions, resources: Resources): Gateway | undefined {
-  const [namespace = '', name] = wanted?.split('/') ?? []
+function served(sections: readonly Section[], members: readonly Member[] = []): ServedGateway {
+  return {
+    standIn: false,
+    members: new Map(members.map((member) => [idOf(member.resource), member])),
+    sections,
+  }
+}
+
+/** One that is named is read alone. In a cluster every replica must agree, so age alone decides, valid or not. */
+function findOwn(options: CompileOptions, resources: Resources): Gateway | undefined {
+  const [namespace = '', name] = options.gateway?.split('/') ?? []
   const named = name ? [resources.get('Gateway', namespace, name) ?? []].flat() : undefined
   const candidates = named ?? resources.list('Gateway')
-  if (cluster) return candidates.find((gateway) => isOfOurClass(gateway, resources))
-  return preferOurs(
-    candidates.filter(({ salvaged }) => !salvaged),
-    resources,
-  )
+  // A class that is deleted, or for a moment gone as it is replaced, takes down no traffic.
+  const hasLostItsClass = (gateway: Gateway): boolean =>
+    nameOf(gateway) === options.incumbent && !resources.get('GatewayClass', '', gateway.spec.gatewayClassName)
+  if (options.cluster) return candidates.find((each) => isOfOurClass(each, resources) || hasLostItsClass(each))
+  const valid = candidates.filter(({ salvaged }) => !salvaged)
+  return findIncumbent(candidates, options) ?? preferOurs(valid, resources)
+}
+
+/** It keeps its place through a mistake, too. */
+function findIncumbent(gateways: readonly Gateway[], { incumbent }: CompileOptions): Gateway | undefined {
+  return gateways.find((each) => nameOf(each) === incumbent && each.metadata.name !== UNNAMED)
 }
 
 export function isOfOurClass({ spec }: Gateway, resources: Resources): boolean {
   return resources.get('GatewayClass', '', spec.gatewayClassName)?.spec.controllerName === GATEWAY_CONTROLLER
 }
 
-function open(gateway: Gateway, defaults: readonly Section[], resources: Resources, report: Report): ServedGateway {
-  if (gateway.spec.tls?.backend?.clientCertificateRef) {
-    report.warn(gateway, ['spec', 'tls', 'backend'], 'not supported, so backends are shown no client certificate')
+/** Files often come from a cluster with another controller, so any class will do when none is ours. */
+function preferOurs(gateways: readonly Gateway[], resources: Resources): Gateway | undefined {
+  const isOurs = ({ spec: { gatewayClassName } }: Gateway): boolean => {
+    const gatewayClass = resources.get('GatewayClass', '', gatewayClassName)
+    return gatewayClass ? gatewayClass.spec.controllerName === GATEWAY_CONTROLLER : gatewayClassName === 'fairlead'
   }
-  const listeners = gateway.spec.listeners.filter((_, index) => canOpen(gateway, index, report))
-  const policies = policiesOn('Gateway', gateway.metadata.namespace, gateway.metadata.name, resources)
-  const sections = listeners.map((listener) => ({
-    listener,
-    ...placeOf(listener),
-    policies: forSection(policies, listener.name, gateway, resources),
-  }))
-  const isFree = (wanted: Section): boolean =>
-    !sections.some(({ port, udp, listener }) => port === wanted.port && !udp && listener.protocol !== 'HTTP')
-  return { gateway, standIn: false, listeners, sections: [...defaults.filter(isFree), ...sections] }
+  return gateways.find(isOurs) ?? gateways[0]
 }
-
-export function placeOf({ port, protocol, hostname = ANY_HOST }: Place): Pick<Section, 'port' | 'udp' | 'hostname'> {
-  return protocol === 'UDP' ? { port, udp: true, hostname } : { port, hostname }
-}
-
-export type Place = Pick<GatewayListener, 'port' | 'protocol' | 'hostname'>
 
 /** It has not, if the Gateway wants that port for something other than plain HTTP. */
 export function hasDefaultListener({ sections }: ServedGateway): boolean {
@@ -115,17 +116,4 @@ export function inheritedPolicies(
       attachments.some((each) => each.port === port && each.udp === udp && each.listenerHostname === hostname),
     )
     .flatMap(({ policies }) => policies)
-}
-
-function nameOf({ metadata }: Gateway): string {
-  return `${metadata.namespace}/${metadata.name}`
-}
-
-/** Files often come from a cluster with another controller, so any class will do when none is ours. */
-function preferOurs(gateways: readonly Gateway[], resources: Resources): Gateway | undefined {
-  const isOurs = ({ spec: { gatewayClassName } }: Gateway): boolean => {
-    const gatewayClass = resources.get('GatewayClass', '', gatewayClassName)
-    return gatewayClass ? gatewayClass.spec.controllerName === GATEWAY_CONTROLLER : gatewayClassName === 'fairlead'
-  }
-  return gateways.find(isOurs) ?? gateways[0]
 }

@@ -13,6 +13,10 @@ export class Groups<Value> {
     if (members?.size === 0) this.#groups.delete(group)
   }
 
+  names(): string[] {
+    return [...this.#groups.keys()]
+  }
+
   members(group: string): Value[] {
     return [...(this.#groups.get(group)?.values() ?? [])]
   }

@@ -4,7 +4,7 @@ import { ANY_HOST } from '../table/table.ts'
 import { useCertificate } from './certificate.ts'
 import type { Context } from './context.ts'
 import { hasDefaultListener } from './gateway.ts'
-import { isServed } from './ingress.ts'
+import { isServed } from './ingress-class.ts'
 import { seniorityOf } from './seniority.ts'
 
 /** An Ingress's wish that one host name be served with one certificate. */

@@ -8,6 +8,7 @@ import type { AttachedRoute, Attachment, Context } from './context.ts'
 import { finishRule } from './finish-rule.ts'
 import { hasDefaultListener, inheritedPolicies } from './gateway.ts'
 import { checkAnnotations, isCanary } from './ingress-annotations.ts'
+import { isServed } from './ingress-class.ts'
 import { exactPath, pathPrefix } from './match.ts'
 import { forSection, policiesOnRoute } from './policy-targets.ts'
 import { seniorityOf } from './seniority.ts'
@@ -62,19 +63,6 @@ export function compileIngress(ingress: Ingress, context: Context): AttachedRout
     const route = { object, file: source?.file, hosts: attachments.map(hostKey), singleLabelWildcard, rules }
     return { key: `${object} ${hostname}`, route, attachments, seniority: seniorityOf(ingress) }
   })
-}
-
-export function isServed({ metadata, spec }: Ingress, { options, resources }: Context): boolean {
-  const served = options.ingressClasses
-  if (!served) return true
-  const className = metadata.annotations?.['kubernetes.io/ingress.class'] ?? spec.ingressClassName
-  if (className) return served.includes(className)
-  return resources
-    .list('IngressClass')
-    .some(
-      ({ metadata: { name, annotations } }) =>
-        served.includes(name) && annotations?.['ingressclass.kubernetes.io/is-default-class'] === 'true',
-    )
 }
 
 function compilePath(ingress: Ingress, at: FieldPath, entry: IngressPath, { report }: Context): PathMatch {

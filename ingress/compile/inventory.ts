@@ -3,6 +3,7 @@ import type { Policy } from '../table/policy.ts'
 import { Ledger } from './ledger.ts'
 import { Memo } from './memo.ts'
 import { compileModifier } from './modifier.ts'
+import type { Finding } from './report.ts'
 import { type Origin, ResourceStore } from './store.ts'
 
 export interface Change {
@@ -18,6 +19,7 @@ export interface Change {
 export class Inventory {
   readonly store: ResourceStore
   readonly ledger = new Ledger()
+  readonly #listeners = new Set<(change: Change) => void>()
   readonly #modifiers: Memo<NonNullable<ReturnType<typeof compileModifier>>>
 
   constructor(dtabName = 'default') {
@@ -27,14 +29,38 @@ export class Inventory {
 
   apply(changes: ResourceChanges, origin: Origin): Change {
     const { touched, ids } = this.store.apply(changes, origin)
+    return this.#refresh(touched, ids)
+  }
+
+  #refresh(touched: ReadonlySet<string>, ids: readonly string[]): Change {
     const modifiers = new Set([...this.#modifiers.readersOf(touched), ...ids])
     for (const id of modifiers) this.#modifiers.refresh(id)
-    return { touched, ids, modifiers }
+    const change = { touched, ids, modifiers }
+    for (const listener of this.#listeners) listener(change)
+    return change
+  }
+
+  /** Calls back before any table has followed the change. */
+  onChange(listener: (change: Change) => void): void {
+    this.#listeners.add(listener)
+  }
+
+  /** For good, and before any table that must keep to it is begun. */
+  banExternalNames(): void {
+    if (!this.store.externalNames) return
+    this.store.externalNames = false
+    const { touched, ids } = this.everything()
+    this.#refresh(touched, ids)
   }
 
   /** The change from nothing, for a table that starts late. */
   everything(): Change {
     return { touched: new Set(), ids: this.store.ids(), modifiers: this.#modifiers.keys() }
+  }
+
+  /** What is wrong with the declared version of a policy, whichever routes it meets. */
+  findings(id: string): readonly Finding[] {
+    return this.#modifiers.get(id)?.findings ?? []
   }
 
   policy(id: string): Policy | undefined {

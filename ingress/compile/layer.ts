@@ -1,7 +1,9 @@
 import { idFor, type Kind, type Resource, type ResourceOf } from '../resources/resource.ts'
+import { isGatewayRoute } from '../resources/route-kinds.ts'
 import { widen } from '../routing/hostname.ts'
 import { ANY_HOST } from '../table/table.ts'
 import { Groups } from './groups.ts'
+import { parentId } from './parents.ts'
 import { bySeniority } from './seniority.ts'
 
 export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name'
@@ -32,6 +34,8 @@ function scopesOf(resource: Resource): string[] {
     case 'Gateway':
     case 'IngressClass':
       return ['']
+    case 'ListenerSet':
+      return [parentId(resource.spec.parentRef, resource)]
     case 'ReferenceGrant':
       return [namespace]
     case 'EndpointSlice':
@@ -59,9 +63,16 @@ function scopesOf(resource: Resource): string[] {
 }
 
 /** Our two kinds of policy are always read together, and every route reads them, so they share their lists. */
-export function listTopic(kind: Kind | 'Policy', scope: string): string {
+export function listTopic(kind: Kind | 'Policy' | 'Route', scope: string): string {
   // Joined rather than concatenated, since thousands are kept and V8 would keep each as a tree of its pieces.
   return [kind === 'IdentityPolicy' || kind === 'TrafficPolicy' ? 'Policy' : kind, 'in', scope].join(' ')
+}
+
+/** Routes of every kind are listed by the ListenerSets that they name. */
+function listsOfSets(resource: Resource): string[] {
+  if (!isGatewayRoute(resource)) return []
+  const sets = resource.spec.parentRefs.filter(({ kind }) => kind === 'ListenerSet')
+  return sets.map((ref) => listTopic('Route', parentId(ref, resource)))
 }
 
 const HTTP_ROUTE_LISTS = listTopic('HTTPRoute', '')
@@ -103,8 +114,9 @@ export class Layer {
   }
 
   #topicsOf(resource: Resource | undefined): string[] {
-    if (!resource || (resource.kind === 'HTTPRoute' && !this.#listsHttpRoutes)) return []
-    return scopesOf(resource).map((scope) => listTopic(resource.kind, scope))
+    if (!resource) return []
+    const scopes = resource.kind === 'HTTPRoute' && !this.#listsHttpRoutes ? [] : scopesOf(resource)
+    return [...scopes.map((scope) => listTopic(resource.kind, scope)), ...listsOfSets(resource)]
   }
 
   #listHttpRoutes(): void {

@@ -1,14 +1,17 @@
-import { type Listener, listenerKey, portKey } from '../table/table.ts'
+import type { GatewayListener } from '../resources/gateway.ts'
+import { type Listener, listenerKey } from '../table/table.ts'
 import { compareText } from '../text.ts'
 import { type KeyPair, readKeyPair } from './certificate.ts'
-import type { CompileOptions, Context } from './context.ts'
+import { useClientCertificate } from './client-certificate.ts'
+import type { CompileOptions } from './context.ts'
 import { Demand } from './demand.ts'
-import type { Section, ServedGateway } from './gateway.ts'
-import { compileListenerTls } from './gateway-tls.ts'
+import type { ServedGateway } from './gateway.ts'
+import type { GatewayChange } from './gateway-change.ts'
+import type { ListenerTls } from './gateway-tls.ts'
 import { type Claim, compileClaims } from './ingress-tls.ts'
 import { Memo, type Workplace } from './memo.ts'
 import type { TableBuilder } from './parts.ts'
-import { guardKeys } from './policy-targets.ts'
+import { compilePorts, type Ports } from './ports.ts'
 import type { Resources } from './store.ts'
 
 const PORTS = 'ports'
@@ -20,7 +23,7 @@ export class Listeners {
   readonly #builder: TableBuilder
   readonly #options: CompileOptions
   readonly #resources: Resources
-  readonly #ports: Memo<Listener[]>
+  readonly #ports: Memo<Ports & { clientCertificates: readonly string[] }>
   readonly #claims: Memo<Claim[]>
   readonly #hostDemand = new Demand<Claim>()
   readonly #certificateDemand = new Demand<true>()
@@ -35,7 +38,9 @@ export class Listeners {
     this.#resources = workplace.store.view()
     this.#ports = new Memo(workplace, (_, resources, report) => {
       const gateway = this.#gateway
-      return gateway && compilePorts({ options, gateway, resources, report })
+      if (!gateway) return undefined
+      const context = { options, gateway, resources, report }
+      return { ...compilePorts(context), clientCertificates: useClientCertificate(context) }
     })
     this.#claims = new Memo(workplace, (id, resources, report) => {
       const gateway = this.#gateway
@@ -45,24 +50,39 @@ export class Listeners {
     })
   }
 
-  update(gateway: ServedGateway, touched: ReadonlySet<string>, ids: readonly string[]): void {
-    const gatewayChanged = gateway !== this.#gateway
+  /** Returns whether the Gateway's listeners, or anything that they refer to, may have changed. */
+  update(
+    gateway: ServedGateway,
+    { isGeneral, sets }: GatewayChange,
+    touched: ReadonlySet<string>,
+    ids: readonly string[],
+  ): boolean {
     this.#gateway = gateway
-    if (gatewayChanged || this.#ports.readersOf(touched).length > 0) this.#updatePorts()
-    const affected = gatewayChanged ? this.#claims.keys() : this.#claims.readersOf(touched)
+    const arePortsStale = isGeneral || sets.length > 0 || this.#ports.readersOf(touched).length > 0
+    if (arePortsStale) this.#updatePorts()
+    const affected = isGeneral ? this.#claims.keys() : this.#claims.readersOf(touched)
     for (const id of new Set([...affected, ...ids.filter((id) => id.startsWith('Ingress '))])) this.#updateClaims(id)
 
     this.#putListeners()
     for (const hostname of this.#hostDemand.takeStale([])) this.#putServerName(hostname)
     const secrets = ids.filter((id) => id.startsWith(SECRET)).map((id) => id.slice(SECRET.length))
     for (const key of this.#certificateDemand.takeStale(secrets)) this.#putCertificate(key)
+    return arePortsStale
+  }
+
+  tlsOf(listener: GatewayListener): ListenerTls | undefined {
+    return this.#ports.get(PORTS)?.tls.get(listener)
   }
 
   #updatePorts(): void {
-    const certificatesOf = (listeners: readonly Listener[] = []): string[] =>
-      listeners.flatMap(({ tls = {} }) => Object.values(tls).flatMap(({ certificates }) => certificates))
-    for (const key of certificatesOf(this.#ports.get(PORTS))) this.#certificateDemand.remove(key, true)
-    for (const key of certificatesOf(this.#ports.refresh(PORTS))) this.#certificateDemand.add(key, true)
+    const note = (change: 'add' | 'remove'): void => {
+      const { listeners = [], clientCertificates = [] } = this.#ports.get(PORTS) ?? {}
+      const served = listeners.flatMap(({ tls = {} }) => Object.values(tls).flatMap(({ certificates }) => certificates))
+      for (const key of [...served, ...clientCertificates]) this.#certificateDemand[change](key, true)
+    }
+    note('remove')
+    this.#ports.refresh(PORTS)
+    note('add')
   }
 
   #updateClaims(id: string): void {
@@ -79,7 +99,7 @@ export class Listeners {
 
   #putListeners(): void {
     const { listenTls, listenPort } = this.#options
-    const listeners = [...(this.#ports.get(PORTS) ?? [])]
+    const listeners: Listener[] = [...(this.#ports.get(PORTS)?.listeners ?? [])]
     if (listenTls && this.#claimCount > 0) {
       listeners.push({ ...listenTls, protocol: 'https', hostnames: [], routesOf: listenPort })
     }
@@ -105,31 +125,5 @@ export class Listeners {
     const pair = fault ? (this.#lastGood.get(key) ?? given) : given
     this.#builder.put('certificates', key, pair?.certificate)
     this.#builder.put('privateKeys', key, pair?.privateKey)
-  }
-}
-
-function compilePorts(context: Context): Listener[] {
-  const byPort = Map.groupBy(context.gateway.sections, ({ port, udp }) => portKey(port, udp))
-  return Array.from(byPort.values(), (sections) => compilePort(sections, context))
-}
-
-function compilePort(sections: readonly Section[], context: Context): Listener {
-  const { gateway } = context.gateway
-  const protocols = sections.map(({ listener }) => listener?.protocol.toLowerCase() ?? 'http')
-  const hostnames = [...new Set(sections.map(({ hostname }) => hostname))].sort()
-  const guarded = hostnames.flatMap((hostname) => {
-    const keys = guardKeys(sections.filter((each) => each.hostname === hostname).flatMap(({ policies }) => policies))
-    return keys ? [[hostname, keys] as const] : []
-  })
-  const secured = sections.flatMap(({ hostname, listener }) => {
-    const tls = gateway && listener && compileListenerTls(gateway, listener, context)
-    return tls ? [[hostname, tls] as const] : []
-  })
-  return {
-    port: (sections[0] as Section).port,
-    protocol: (protocols.includes('tls') ? 'tls' : protocols[0]) as Listener['protocol'],
-    hostnames,
-    ...(guarded.length > 0 && { policies: Object.fromEntries(guarded) }),
-    ...(secured.length > 0 && { tls: Object.fromEntries(secured) }),
   }
 }

@@ -4,17 +4,27 @@ import { checkDtab } from './name.ts'
 import { checkOverride } from './override.ts'
 import { compilePolicy } from './policy.ts'
 import { isPolicy } from './policy-targets.ts'
-import type { Report } from './report.ts'
+import { type Finding, Report } from './report.ts'
 import type { Resources } from './store.ts'
 import { checkTrafficSplit } from './traffic-split.ts'
 
+interface Modifier {
+  readonly policy?: Policy
+  /** On the declared version. */
+  readonly findings: readonly Finding[]
+}
+
 /** Objects that modify routes. Most are only checked here: the routes and names that they touch take them in. */
-export function compileModifier(id: string, resources: Resources, report: Report): { policy?: Policy } | undefined {
+export function compileModifier(id: string, resources: Resources, report: Report): Modifier | undefined {
   const resource = resources.byId(id)
   const declared = resources.declared().byId(id)
   checkOverride(declared, resources.live(id), report)
 
-  if (resource && isPolicy(resource)) return { policy: compilePolicy(resource, resources, report) }
+  if (resource && isPolicy(resource)) {
+    const own = declared === resource ? report : new Report()
+    if (declared && declared !== resource && isPolicy(declared)) compilePolicy(declared, resources, own)
+    return { policy: compilePolicy(resource, resources, report), findings: own.findings }
+  }
   if (resource?.kind === 'TrafficSplit') checkTrafficSplit(resource, resources, report)
   if (resource?.kind === 'BackendTLSPolicy') checkBackendTlsPolicy(resource, resources, report)
   if (resource?.kind === 'Dtab') {
@@ -23,5 +33,5 @@ export function compileModifier(id: string, resources: Resources, report: Report
     if (below) checkDtab(below, resource, report)
   }
   const readsOthers = resource?.kind === 'TrafficSplit' || resource?.kind === 'BackendTLSPolicy'
-  return readsOthers || report.problems.length > 0 ? {} : undefined
+  return readsOthers || report.problems.length > 0 ? { findings: report.findings } : undefined
 }

@@ -27,6 +27,10 @@ export class TableBuilder {
     this.#changes[kind].set(key, part ?? null)
   }
 
+  has(kind: PartKind, key: string): boolean {
+    return this.#parts[kind].has(key)
+  }
+
   keys(kind: PartKind): string[] {
     return [...this.#parts[kind].keys()]
   }

@@ -1,9 +1,11 @@
+import type { FieldPath } from '../problem.ts'
 import type { IdentityPolicy } from '../resources/identity-policy.ts'
 import { ANY_NAME, type TargetRef } from '../resources/policy.ts'
 import type { Resource } from '../resources/resource.ts'
 import type { TrafficPolicy } from '../resources/traffic-policy.ts'
 import { headersOwnedBy, type Policy } from '../table/policy.ts'
 import { checkDrain } from './drain.ts'
+import { banOnUrl } from './external-names.ts'
 import { isProtective, isTrafficPolicy, type PolicyResource, reachesAnyGateway, sectionsOf } from './policy-targets.ts'
 import { compileProvider } from './provider.ts'
 import type { Report } from './report.ts'
@@ -24,12 +26,36 @@ export function compilePolicy(resource: PolicyResource, resources: Resources, re
     (ref, index) => checkTarget(resource, ref, index, resources, report) ?? [],
   )
   checkDrain(resource, resources, report)
+  faults.push(...checkCalls(resource, resources, report))
   const policy =
     resource.kind === 'IdentityPolicy'
       ? compileIdentity(resource, faults, resources, report)
       : compileAccess(resource, faults, report)
   if (policy && faults[0]) return { type: 'closed', reason: faults[0], headers: headersOwnedBy(policy) }
   return policy && resource.live ? { ...policy, live: true } : policy
+}
+
+/** Returns why the services that a policy calls may not be called. */
+function checkCalls(
+  policy: Resource & (IdentityPolicy | TrafficPolicy),
+  resources: Resources,
+  report: Report,
+): string[] {
+  const calls: [FieldPath, string | undefined][] =
+    policy.kind === 'TrafficPolicy'
+      ? [[['access', 'authorizer', 'url'], policy.spec.access?.authorizer?.url]]
+      : [
+          [['authenticator', 'url'], policy.spec.authenticator?.url],
+          ...policy.spec.providers.map(({ jwks, jwksFrom, jwksUri, issuer }, index): (typeof calls)[number] => [
+            ['providers', index],
+            jwks || jwksFrom ? undefined : (jwksUri ?? issuer),
+          ]),
+        ]
+  return calls.flatMap(([path, url]) => {
+    const ban = url && banOnUrl(url, resources)
+    if (ban) report.error(policy, ['spec', ...path], `${ban}; what the policy guards answers 500`, 'RefNotPermitted')
+    return ban || []
+  })
 }
 
 type Guarding = Exclude<Policy, { type: 'closed' }>
@@ -54,7 +80,12 @@ function compileIdentity(resource: IdentityPolicy, faults: string[], resources: 
     if (result.warning) report.warn(resource, path, result.warning)
     if (result.fault) {
       faults.push(result.fault)
-      report.error(resource, path, `${result.fault}; until that is mended, what the policy guards answers 500`)
+      report.error(
+        resource,
+        path,
+        `${result.fault}; until that is mended, what the policy guards answers 500`,
+        'InvalidKeyRef',
+      )
     }
     return result.provider ?? []
   })
@@ -101,7 +132,7 @@ function checkTarget(
     const message = `there is no ${kind} ${namespace}/${name}; a policy must be in the namespace of its target`
     const movesTraffic = isTrafficPolicy(policy) && (policy.spec.weights ?? policy.spec.drain)
     if (standsIn && reachesAnyGateway(policy)) return undefined
-    report[isProtective(policy) || movesTraffic ? 'error' : 'warn'](policy, path, message)
+    report[isProtective(policy) || movesTraffic ? 'error' : 'warn'](policy, path, message, 'TargetNotFound')
     return undefined
   }
   if (isTrafficPolicy(policy) && policy.spec.limits && carriesNoRequests(target, sectionName)) {
@@ -115,6 +146,7 @@ function checkTarget(
     policy,
     [...path, 'sectionName'],
     `${fault}${effect}; it has ${sections.join(', ') || 'none with a name'}`,
+    'TargetNotFound',
   )
   return fault
 }

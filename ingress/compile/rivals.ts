@@ -25,8 +25,8 @@ export function yieldToRivals(
   if (defeats.size === 0) return { kept: attached }
 
   for (const rival of new Set(defeats.values())) {
-    const message = `not served on the listeners where ${mention(rival, resource)} has one of them first; give each kind its own hostnames`
-    context.report.error(resource, ['spec', 'hostnames'], message)
+    const message = `not served on the listeners where ${mention(rival, resource, context.options)} has one of them first; give each kind its own hostnames`
+    context.report.error(resource, ['spec', 'hostnames'], message, 'HostnameConflict')
   }
   const isLost = (attachment: Attachment): boolean => defeats.has(listenerOf(attachment))
   const only = (attachments: Attachment[], key: string): AttachedRoute | undefined =>

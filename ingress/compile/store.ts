@@ -1,12 +1,14 @@
 import type { DentryIndex } from '../dtab/dentry-index.ts'
 import type { Path } from '../dtab/syntax.ts'
-import { idFor, type Kind, type Resource, type ResourceChanges, type ResourceOf } from '../resources/resource.ts'
+import { idFor, idOf, type Kind, type Resource, type ResourceChanges, type ResourceOf } from '../resources/resource.ts'
 import { DtabStack, type OwnedDentry, topicsOfName, WHOLE_DTAB } from './dtab-stack.ts'
 import { Layer, listTopic } from './layer.ts'
 import { BESIDE, inForce } from './override.ts'
 
 /** The only way that compiling reads resources, which is how it is known what each result depends on. */
 export interface Resources {
+  /** Whether an ExternalName Service may be used. */
+  readonly externalNames: boolean
   byId(id: string): Resource | undefined
   get<K extends Kind>(kind: K, namespace: string, name: string): ResourceOf<K> | undefined
   /** The objects of a kind within one of the scopes of `scopesOf`, oldest first. */
@@ -29,6 +31,7 @@ export type Origin = 'declared' | 'live'
 
 /** The current resources: those declared, those live, and what the two amount to. */
 export class ResourceStore {
+  externalNames = true
   readonly #live = new Map<string, Resource>()
   readonly #declared = { objects: new Layer(), dtab: new DtabStack() }
   readonly #all = { objects: new Layer(), dtab: new DtabStack() }
@@ -62,6 +65,11 @@ export class ResourceStore {
     return this.#all.objects.ids()
   }
 
+  /** The ids of the routes that name a ListenerSet, in the version in force or in the declared one. */
+  routesOn(set: string): string[] {
+    return [this.#all, this.#declared].flatMap(({ objects }) => objects.list(listTopic('Route', set)).map(idOf))
+  }
+
   /** Each live object, and whether a declared one has its name. */
   liveObjects(): { kind: Kind; overrides: boolean }[] {
     return Array.from(this.#live, ([id, { kind }]) => ({
@@ -77,6 +85,7 @@ export class ResourceStore {
       return topic
     }
     return {
+      externalNames: this.externalNames,
       byId: (id) => objects.get(noting(id)),
       get: <K extends Kind>(kind: K, namespace: string, name: string) =>
         objects.get(noting(idFor(kind, namespace, name))) as ResourceOf<K> | undefined,

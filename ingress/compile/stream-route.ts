@@ -51,6 +51,6 @@ function checkElders(route: StreamRoute, attached: AttachedRoute, context: Conte
     attach(other, { ...context, report: new Report() }).some((each) => attached.route.hosts.includes(hostKey(each)))
   const elder = scopes.flatMap((scope) => context.resources.list(route.kind, scope)).find(takesAHost)
   if (!elder) return
-  const message = `gets no traffic where ${mention(elder, route)} is attached too, as that comes first`
+  const message = `gets no traffic where ${mention(elder, route, context.options)} is attached too, as that comes first`
   context.report.warn(route, ['spec', 'parentRefs'], message)
 }

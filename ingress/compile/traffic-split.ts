@@ -2,6 +2,7 @@ import type { Resource, ResourceOf } from '../resources/resource.ts'
 import { type HeaderPatterns, type HTTPMatch, type SplitBackend, wholePathPattern } from '../resources/smi.ts'
 import { ANY_REQUEST, type Match, type Target, type TargetCase, type ValueMatch } from '../table/route.ts'
 import { findPort, misfitOf, parseBackendName, transportOf } from './backend-ref.ts'
+import { banOn } from './external-names.ts'
 import { rootOf } from './layer.ts'
 import type { Report } from './report.ts'
 import { withScopeOf } from './scopes.ts'
@@ -38,7 +39,7 @@ function backendsWithPort(
 ): SplitBackend[] {
   return split.spec.backends.filter(({ service: name }, index) => {
     const service = resources.get('Service', split.metadata.namespace, name)
-    if (!service) return false
+    if (!service || banOn(service, resources)) return false
     const found = findPort(service, port, transportOf(route))
     const fault = found ? misfitOf(route, found) : `has no port ${port}`
     if (!fault) return true
@@ -108,9 +109,13 @@ export function checkTrafficSplit(split: TrafficSplit, resources: Resources, rep
   }
   backends.forEach(({ service }, index) => {
     const path = ['spec', 'backends', index]
-    if (`${namespace}/${service}` === root) {
+    const found = resources.get('Service', namespace, service)
+    const ban = found && banOn(found, resources)
+    if (ban) {
+      report.error(split, path, `Service ${service} ${ban}, so it is left out of the split`)
+    } else if (`${namespace}/${service}` === root) {
       report.warn(split, path, 'SMI does not let the root Service be its own backend; here it gets its share unsplit')
-    } else if (!resources.get('Service', namespace, service)) {
+    } else if (!found) {
       report.error(split, path, `there is no Service ${namespace}/${service}, so it is left out of the split`)
     }
   })

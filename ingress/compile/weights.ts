@@ -27,7 +27,7 @@ export function reweigh(route: Resource, rules: readonly Rule[], policies: reado
       const choice = `Name one of them: ${list(fitting)}`
       report.error(policy, path, `fits several rules of ${idOf(route)}, so it has no effect. ${choice}`)
     } else if (taken) {
-      report.warn(policy, path, `is overruled by ${taken} on ${idOf(route)} ${rule.name}`)
+      report.warn(policy, path, `is overruled by ${taken} on ${idOf(route)} ${rule.name}`, 'Conflicted')
     } else {
       result[rules.indexOf(rule)] = {
         ...rule,

@@ -7,6 +7,7 @@ import type { Bound, Unbound } from '../table/delegation.ts'
 import { findAnyPort, nameOf } from './backend-ref.ts'
 import { followDrains } from './drain.ts'
 import type { OwnedDentry } from './dtab-stack.ts'
+import { banOn } from './external-names.ts'
 import type { Report } from './report.ts'
 import { mayBind } from './scopes.ts'
 import type { Resources } from './store.ts'
@@ -73,6 +74,12 @@ export class ResourceWorld implements World<OwnedDentry> {
     const service = this.#resources.get('Service', namespace, name)
     const port = service && findAnyPort(service, wanted)
     if (!service) return this.#miss(name, via, `there is no Service ${namespace}/${name}`)
+    const ban = banOn(service, this.#resources)
+    if (ban)
+      return this.#refuse(
+        via.findLast(({ dtab }) => dtab),
+        `Service ${namespace}/${name} ${ban}`,
+      )
     if (!port) return this.#miss(name, via, `Service ${namespace}/${name} has no port ${wanted}`)
     const end = followDrains({ service, port }, this.#resources)
     return { type: 'bound', name: nameOf(`${namespace}/${end.service.metadata.name}`, end.port), drain: end.drain }

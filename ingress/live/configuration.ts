@@ -39,6 +39,11 @@ export class Configuration {
     return this.inventory.ledger.all()
   }
 
+  /** Those of them that the sources found. */
+  get sourceProblems(): readonly Problem[] {
+    return this.#sourceProblems
+  }
+
   liveObjects(): ReturnType<ResourceStore['liveObjects']> {
     return this.inventory.store.liveObjects()
   }
