@@ -46,11 +46,6 @@ export async function prepareProvisioning(
 
   const routers = { image, feedUrl: feedUrl.href, feedCa: issued?.ca ?? given.feedCa, mesh }
   const provisioner = new Provisioner({ client, configuration, cluster, namespace, namespaces, routers, log })
-  const review = routerAuthorizer({ client, configuration, cluster })
-  const authorize: Authorize = async (token) => {
-    const result = await review(token)
-    if (result.outcome === 'unavailable') throw new Error(result.reason)
-    return result.outcome === 'allowed' ? { gateway: result.gateway, name: result.pod ?? result.gateway } : undefined
-  }
+  const authorize = routerAuthorizer({ client, configuration, cluster })
   return { provisioner, authorize, issued }
 }

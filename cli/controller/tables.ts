@@ -1,7 +1,7 @@
 import type { TableSource } from '../../adapters/feed/server.ts'
 import type { CompileOptions } from '../../ingress/compile/context.ts'
 import { isOfOurClass } from '../../ingress/compile/gateway.ts'
-import type { TableRequest } from '../../ingress/feed/request.ts'
+import { isGatewayName, type TableRequest } from '../../ingress/feed/request.ts'
 import type { Configuration } from '../../ingress/live/configuration.ts'
 import type { View } from '../../ingress/live/view.ts'
 
@@ -33,8 +33,15 @@ export class Tables {
         this.#isOurs(gateway) && this.#gateways.get(gateway) === view ? undefined : missing
       return view ? sourceOf(view, whyGone, () => {}) : missing
     }
+    const isAlone = isGatewayName(gateway) && listenPort === undefined
+    const whyGone = (): string | undefined =>
+      isAlone && !this.#configuration.resources.byId(`Gateway ${gateway}`)
+        ? `there is no Gateway ${gateway}`
+        : undefined
+    const missing = whyGone()
+    if (missing) return missing
     const view = this.#configuration.open({ ...this.#options, ...request })
-    return sourceOf(view, () => undefined, view.close)
+    return sourceOf(view, whyGone, view.close)
   }
 
   routeCount(): number {
