@@ -1,5 +1,3 @@
-import { randomUUID } from 'node:crypto'
-import { hostname } from 'node:os'
 import type { Logger } from 'pino'
 import type { EntryChanges } from '../adapters/config-client/follow.ts'
 import { type ApiClient, connect } from '../adapters/kubernetes/api/client.ts'
@@ -78,15 +76,17 @@ export class Membership {
   standForLeader(provisioner?: Placements & Duty): void {
     const { lease: name, published, log } = this.#settings
     const { client, objects: cluster, configuration, namespace, namespaces } = this
-    this.#reporting = startReporting({ client, cluster, configuration, namespaces, published, provisioner, log })
+    const reporting = { namespaces, published, provisioner, fieldManager: `${namespace}.${name}`.slice(0, 128) }
+    this.#reporting = startReporting({ client, cluster, configuration, log, ...reporting })
     const duties: (Duty | undefined)[] = [provisioner, this.#reporting, this.#liveState]
-    this.#election = elect(client, { namespace, name, identity: `${hostname()}_${randomUUID()}`, log }, (term) => {
+    this.#election = elect(client, { namespace, name, log }, (term) => {
       for (const duty of duties) duty?.lead(term)
     })
   }
 
   *metrics(): Generator<string> {
     yield* this.objects.metrics()
+    yield* this.#election?.metrics() ?? []
     yield* this.#reporting?.metrics() ?? []
   }
 
