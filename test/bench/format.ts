@@ -5,7 +5,7 @@ const HEADINGS = METRICS.map((metric) => METRIC_LABELS[metric])
 const { format: number } = new Intl.NumberFormat('en', { minimumSignificantDigits: 3, maximumSignificantDigits: 3 })
 
 export function formatReport(report: Report): string {
-  const { hardware, versions, method, rows, ratios, transfers, propagations, verdicts } = report
+  const { hardware, versions, method, rows, ratios, transfers, propagations, clusterRuns, verdicts } = report
   const { rounds, seconds, connections, cpus } = method
   const preamble = [
     `Hardware  ${hardware}`,
@@ -36,6 +36,23 @@ export function formatReport(report: Report): string {
         store,
         layout,
         ...[median, p99, max].map(number),
+      ]),
+    ),
+    table(
+      ['new route in a cluster', '5,000 routes on', 'median ms', 'p99 ms', "API server's median ms", 'peak RSS MB'],
+      clusterRuns.map(({ shape, layout, served, created, routerRssMegabytes, controllerRssMegabytes }) => [
+        shape,
+        layout,
+        ...[served.median, served.p99, created.median].map(number),
+        number(routerRssMegabytes) + (controllerRssMegabytes ? `, controller ${number(controllerRssMegabytes)}` : ''),
+      ]),
+    ),
+    table(
+      ['burst of 1,000 routes', '5,000 routes on', 'created in s', 'then served in s', 'with status in s'],
+      clusterRuns.map(({ shape, layout, burst }) => [
+        shape,
+        layout,
+        ...[burst.created, burst.served, burst.status].map(number),
       ]),
     ),
     table(

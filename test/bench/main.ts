@@ -1,3 +1,4 @@
+import { runOnClusters } from './cluster/run.ts'
 import { formatReport } from './format.ts'
 import { PROPAGATION_ROW, runPropagation } from './live/propagation.ts'
 import { type Options, parseOptions } from './options.ts'
@@ -20,15 +21,17 @@ async function benchmark(options: Options): Promise<Report> {
   const samples = await runRounds(options, folder, cpus)
   const transfers = options.streaming ? await runStreaming(folder.subfolder(STREAMING_ROW), cpus) : []
   const propagations = options.live ? await runPropagation(folder.subfolder(PROPAGATION_ROW), cpus) : []
-  return buildReport(options, cpus, versions, { samples, transfers, propagations })
+  const clusterRuns = options.cluster ? await runOnClusters(cpus) : []
+  return buildReport(options, cpus, versions, { samples, transfers, propagations, clusterRuns })
 }
 
 /** Comes first, so that a missing program stops the run before it has cost any time. */
-function findVersions({ rows, streaming, live }: Options): string[] {
+function findVersions({ rows, streaming, live, cluster }: Options): string[] {
   const versions = rows.map((name) => ROWS[name].contender.version())
-  if (streaming || live) versions.push(STREAMING_ROUTER.version())
+  if (streaming || live || cluster) versions.push(STREAMING_ROUTER.version())
   if (live) versions.push(versionOf('redis-server'))
-  if (rows.length > 0) versions.push(versionOf('nginx'), versionOf('wrk'))
+  if (rows.length > 0) versions.push(versionOf('nginx'))
+  if (rows.length > 0 || cluster) versions.push(versionOf('wrk'))
   if (rows.some((name) => ROWS[name].scenario.http2)) versions.push(versionOf('h2load', '--version'))
   return [...new Set(versions)]
 }

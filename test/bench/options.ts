@@ -1,10 +1,17 @@
 import { Command, InvalidArgumentError } from 'commander'
+import { CLUSTER_ROW } from './cluster/run.ts'
 import { PROPAGATION_ROW } from './live/propagation.ts'
 import { SCENARIOS } from './load/scenarios.ts'
 import { ROW_NAMES, type RowName } from './rows.ts'
 import { STREAMING_ROW } from './streaming.ts'
 
-const EVERY_ROW: readonly string[] = [...ROW_NAMES, ...Object.keys(SCENARIOS), STREAMING_ROW, PROPAGATION_ROW]
+const EVERY_ROW: readonly string[] = [
+  ...ROW_NAMES,
+  ...Object.keys(SCENARIOS),
+  STREAMING_ROW,
+  PROPAGATION_ROW,
+  CLUSTER_ROW,
+]
 const WRONG_USAGE = 2
 
 export interface Options {
@@ -13,6 +20,7 @@ export interface Options {
   readonly rows: readonly RowName[]
   readonly streaming: boolean
   readonly live: boolean
+  readonly cluster: boolean
   readonly json: boolean
 }
 
@@ -39,6 +47,7 @@ export function parseOptions(): Options {
     rows: ROW_NAMES.filter(isChosen),
     streaming: isChosen(STREAMING_ROW),
     live: isChosen(PROPAGATION_ROW),
+    cluster: isChosen(CLUSTER_ROW),
     json: json ?? false,
   }
 }

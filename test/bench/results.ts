@@ -30,20 +30,38 @@ export interface Transfer {
   readonly rssGrowthMegabytes: number
 }
 
-/** Milliseconds from a write to its being served by both routers. */
-export interface Propagation {
-  readonly store: string
-  readonly layout: string
-  readonly write: string
+export interface Percentiles {
   readonly median: number
   readonly p99: number
   readonly max: number
+}
+
+/** Milliseconds from a write to its being served by both routers. */
+export interface Propagation extends Percentiles {
+  readonly store: string
+  readonly layout: string
+  readonly write: string
+}
+
+/** One shape of installation, on a cluster with 5,000 routes. */
+export interface ClusterRun {
+  readonly shape: string
+  readonly layout: string
+  /** Milliseconds from sending a create until the route is served, and until the API server has answered. */
+  readonly served: Percentiles
+  readonly created: Percentiles
+  /** Seconds that 1,000 creates take, and from the last until all are served, and until all have their status. */
+  readonly burst: { readonly created: number; readonly served: number; readonly status: number }
+  readonly routerRssMegabytes: number
+  /** Set if the router follows a feed. */
+  readonly controllerRssMegabytes?: number
 }
 
 export interface Results {
   readonly samples: Samples
   readonly transfers: readonly Transfer[]
   readonly propagations: readonly Propagation[]
+  readonly clusterRuns: readonly ClusterRun[]
 }
 
 export interface Spread {
@@ -63,6 +81,12 @@ export function ratiosOf(samples: Samples, row: RowName, other: RowName, metric:
     const divisor = divisors[round]
     return divisor === undefined ? [] : [value / divisor]
   })
+}
+
+export function percentilesOf(times: readonly number[]): Percentiles {
+  const sorted = times.toSorted((a, b) => a - b)
+  const at = (share: number): number => sorted[Math.ceil(share * sorted.length) - 1] as number
+  return { median: at(0.5), p99: at(0.99), max: at(1) }
 }
 
 export function spreadOf(values: readonly number[]): Spread {

@@ -1,4 +1,4 @@
-import { METRIC_LABELS, type Metric, type Results, ratiosOf, spreadOf, valuesOf } from './results.ts'
+import { type ClusterRun, METRIC_LABELS, type Metric, type Results, ratiosOf, spreadOf, valuesOf } from './results.ts'
 import type { RowName } from './rows.ts'
 
 const TARGETS: readonly Target[] = [
@@ -19,6 +19,12 @@ const TARGETS: readonly Target[] = [
   streamingRssGrowth(under(50)),
   slowestPropagation('median', atMost(10)),
   slowestPropagation('p99', atMost(50)),
+  worstOnCluster('median ms until a new route is served', atMost(20), ({ served }) => served.median),
+  worstOnCluster('s until a burst is served', atMost(2), ({ burst }) => burst.served),
+  worstOnCluster('s until a burst has its status', atMost(30), ({ burst }) => burst.status),
+  worstOnCluster('RSS MB of a router on the feed', under(120), (run) =>
+    run.controllerRssMegabytes === undefined ? [] : run.routerRssMegabytes,
+  ),
 ]
 
 export interface Verdict {
@@ -85,6 +91,15 @@ function slowestPropagation(figure: 'median' | 'p99', limit: Limit): Target {
     limit,
     judgedBy: 'max',
     values: ({ propagations }) => propagations.map((each) => each[figure]),
+  }
+}
+
+function worstOnCluster(figure: string, limit: Limit, of: (run: ClusterRun) => number | []): Target {
+  return {
+    subject: `cluster: highest ${figure}`,
+    limit,
+    judgedBy: 'max',
+    values: ({ clusterRuns }) => clusterRuns.flatMap(of),
   }
 }
 

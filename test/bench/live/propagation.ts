@@ -1,8 +1,8 @@
 import { createServer } from 'node:http'
 import { setTimeout as delay } from 'node:timers/promises'
-import { ROUTES_ON_MANY_HOSTS, ROUTES_ON_ONE_HOST, type Route } from '../load/workload.ts'
+import { LAYOUTS, type Route } from '../load/workload.ts'
 import { BACKEND_REF, httpRoute, service } from '../proxies/manifests.ts'
-import type { Propagation } from '../results.ts'
+import { type Propagation, percentilesOf } from '../results.ts'
 import type { CpuPlan } from '../system/cpus.ts'
 import type { Folder } from '../system/folder.ts'
 import { listen } from '../system/loopback.ts'
@@ -11,7 +11,6 @@ import { COLOURS, type Colour, WRITE_KINDS } from './writes.ts'
 
 export const PROPAGATION_ROW = 'live'
 
-const LAYOUTS = { 'one host': ROUTES_ON_ONE_HOST, 'many hosts': ROUTES_ON_MANY_HOSTS }
 const KINDS = Object.entries(WRITE_KINDS)
 
 const WARM_UP_WRITES = 10
@@ -35,7 +34,7 @@ export async function runPropagation(folder: Folder, { proxy, load }: CpuPlan): 
       await installation.write('POST', '/v1/apply', { apiVersion: 'v1', kind: 'List', items: liveRoutes(routes) })
       await installation.startRouters(services, ports[0] as number)
       for (const [index, [write]] of KINDS.entries()) {
-        results.push({ store, layout, write, ...summarise(await timeWrites(installation, routes, index)) })
+        results.push({ store, layout, write, ...percentilesOf(await timeWrites(installation, routes, index)) })
       }
       installation.stop()
     }
@@ -74,10 +73,4 @@ async function servedAt(installation: Installation, port: number, route: Route, 
     if ((await installation.call(port, 'GET', route.prefix, { Host: route.host })) === colour) return performance.now()
   }
   throw new Error(`A router never served a write to ${route.host}${route.prefix}`)
-}
-
-function summarise(times: readonly number[]): Pick<Propagation, 'median' | 'p99' | 'max'> {
-  const sorted = times.toSorted((a, b) => a - b)
-  const at = (share: number): number => sorted[Math.ceil(share * sorted.length) - 1] as number
-  return { median: at(0.5), p99: at(0.99), max: at(1) }
 }

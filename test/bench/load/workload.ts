@@ -21,6 +21,7 @@ const route = (host: number, prefix: number): Route => ({
 export const ONE_ROUTE = route(0, 0)
 export const ROUTES_ON_ONE_HOST = Array.from({ length: MANY }, (_, index) => route(0, index))
 export const ROUTES_ON_MANY_HOSTS = Array.from({ length: MANY }, (_, index) => route(index, 0))
+export const LAYOUTS = { 'one host': ROUTES_ON_ONE_HOST, 'many hosts': ROUTES_ON_MANY_HOSTS }
 
 /**
  * The same number of distinct requests however many routes they are spread over. What wrk spends on a request decides
