@@ -1,6 +1,7 @@
 import type { TableSource } from '../../adapters/feed/server.ts'
 import type { CompileOptions } from '../../ingress/compile/context.ts'
 import { isOfOurClass } from '../../ingress/compile/gateway.ts'
+import { nameOf } from '../../ingress/compile/parents.ts'
 import { isGatewayName, type TableRequest } from '../../ingress/feed/request.ts'
 import type { Configuration } from '../../ingress/live/configuration.ts'
 import type { View } from '../../ingress/live/view.ts'
@@ -29,9 +30,9 @@ export class Tables {
     if (this.#options.cluster && gateway !== undefined && listenPort === undefined) {
       const view = this.#gateways.get(gateway)
       const missing = `there is no Gateway ${gateway} of a class of Fairlead's`
-      const whyGone = (): string | undefined =>
-        this.#isOurs(gateway) && this.#gateways.get(gateway) === view ? undefined : missing
-      return view ? sourceOf(view, whyGone, () => {}) : missing
+      if (!view) return missing
+      const whyGone = (): string | undefined => (hasGateway(view) ? undefined : missing)
+      return sourceOf(view, whyGone, () => {})
     }
     const isAlone = isGatewayName(gateway) && listenPort === undefined
     const whyGone = (): string | undefined =>
@@ -49,23 +50,23 @@ export class Tables {
   }
 
   #followGateways(): void {
+    const { resources } = this.#configuration
     for (const [gateway, view] of this.#gateways) {
-      if (this.#isOurs(gateway)) continue
+      if (hasGateway(view)) continue
       this.#gateways.delete(gateway)
       view.close()
     }
-    for (const { metadata } of this.#configuration.resources.list('Gateway')) {
-      const gateway = `${metadata.namespace}/${metadata.name}`
-      if (this.#gateways.has(gateway) || !this.#isOurs(gateway)) continue
+    for (const resource of resources.list('Gateway')) {
+      const gateway = nameOf(resource)
+      if (this.#gateways.has(gateway) || !isOfOurClass(resource, resources)) continue
       this.#gateways.set(gateway, this.#configuration.open({ ...this.#options, gateway }))
     }
   }
+}
 
-  #isOurs(name: string): boolean {
-    const { resources } = this.#configuration
-    const gateway = resources.byId(`Gateway ${name}`)
-    return gateway?.kind === 'Gateway' && isOfOurClass(gateway, resources)
-  }
+/** It has until the Gateway is deleted, or is given to another controller. */
+function hasGateway({ compiler }: View): boolean {
+  return compiler.served?.gateway !== undefined
 }
 
 function sourceOf(view: View, whyGone: TableSource['whyGone'], close: () => void): TableSource {
