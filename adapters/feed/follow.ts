@@ -132,8 +132,7 @@ class FeedFollower {
       } catch (error) {
         if (!signal.aborted) this.#failed(describeError(error, '--feed-ca'))
       }
-      // A stream that fails right after catching up must not be retried in a tight loop.
-      if (this.#heartbeats > 1) delay = FIRST_RETRY_MS
+      if (this.#heartbeats > 0) delay = FIRST_RETRY_MS
       this.#heartbeats = 0
       await sleep(delay * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => {})
       delay = Math.min(delay * 2, LAST_RETRY_MS)

@@ -72,14 +72,19 @@ export class Stream implements Reader {
   }
 
   wake(): void {
-    // Corked by hand, the bytes leave now, and not after whatever else this change sets off.
-    this.#response.cork()
+    const { channel } = this.#options
+    if (this.#sent < channel.revision && !channel.change(this.#sent + 1))
+      this.#cutOff('it has fallen behind the backlog')
+    // Corked by hand, the bytes leave now, and not after whatever else this change sets off. It is the socket that
+    // is corked, because a corked response can say that it is full and then never drain.
+    const { socket } = this.#response
+    socket?.cork()
     while (this.#isOpen && !this.#isPaused) {
       const next = this.#next()
       if (next === undefined) break
       this.#write(next)
     }
-    this.#response.uncork()
+    socket?.uncork()
   }
 
   beat(): void {
@@ -106,11 +111,7 @@ export class Stream implements Reader {
     const piece = this.#snapshot?.next()
     if (piece && !piece.done) return piece.value
     this.#snapshot = undefined
-    if (this.#sent < channel.revision) {
-      const change = channel.change(++this.#sent)
-      if (!change) this.#cutOff('it has fallen behind the backlog')
-      return change
-    }
+    if (this.#sent < channel.revision) return channel.change(++this.#sent)
     if (this.#hasCaughtUp) return undefined
     this.#hasCaughtUp = true
     return HEARTBEAT
