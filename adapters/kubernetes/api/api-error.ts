@@ -1,4 +1,5 @@
 import { describeError } from '../../config-client/http.ts'
+import { groupOf, type Location } from './paths.ts'
 
 /** The API server's account of a failure: the body of a response, or the object of a watch's ERROR event. */
 export interface Status {
@@ -53,4 +54,11 @@ export function causeOf(error: unknown): string {
   return /SELF_SIGNED|UNABLE_TO_(?:VERIFY|GET_ISSUER)/.test(code)
     ? `the API server's certificate is not trusted (${code}); check the kubeconfig's certificate-authority`
     : describeError(error)
+}
+
+/** What to say of a 403. */
+export function missingRule({ apiVersion, plural, namespace }: Location, verbs: readonly string[]): string {
+  const role = namespace === undefined ? 'a ClusterRole' : `a Role in the namespace ${namespace}`
+  const rule = `{apiGroups: ['${groupOf(apiVersion)}'], resources: [${plural}], verbs: [${verbs.join(', ')}]}`
+  return `this account may not ${verbs.join(' and ')} ${plural}; bind it to ${role} with the rule ${rule}`
 }

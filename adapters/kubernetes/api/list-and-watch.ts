@@ -12,6 +12,8 @@ export interface Follower {
   take(event: WatchEvent): void
   /** A watch has opened, or has shown that it is alive. */
   contact(): void
+  /** The server no longer has what was missed, so a list follows. This is routine. */
+  expired(): void
   failed(error: unknown): void
 }
 
@@ -38,7 +40,8 @@ export async function listAndWatch(collection: Collection, follower: Follower, s
       failure = error
       // A server that was away may be back with a restored database, where a watch from our version would see nothing.
       if (openedAt === undefined || hasStatus(error, 410, 500, 504)) version = undefined
-      if (!hasStatus(error, 410)) follower.failed(error)
+      if (hasStatus(error, 410)) follower.expired()
+      else follower.failed(error)
     }
     if (openedAt !== undefined && performance.now() - openedAt >= STEADY_MS) backoff.reset()
     else await backoff.wait(signal, failure)
@@ -48,6 +51,7 @@ export async function listAndWatch(collection: Collection, follower: Follower, s
 async function list(collection: Collection, follower: Follower, signal: AbortSignal): Promise<string> {
   const { visit, commit } = follower.listing()
   const version = await collection.list(signal, visit)
+  signal.throwIfAborted()
   commit()
   return version
 }

@@ -1,10 +1,10 @@
 import type { Logger } from 'pino'
-import { causeOf, hasStatus } from './api-error.ts'
+import { causeOf, hasStatus, missingRule } from './api-error.ts'
 import type { ApiClient } from './client.ts'
 import { Collection, type Selection } from './collection.ts'
 import { type Follower, listAndWatch } from './list-and-watch.ts'
 import { type ApiObject, keyOf } from './objects.ts'
-import { type ApiResource, groupOf } from './paths.ts'
+import type { ApiResource } from './paths.ts'
 
 export interface MirrorOptions<T, O = ApiObject> extends ApiResource, Selection {
   /** By default the whole cluster. */
@@ -14,7 +14,7 @@ export interface MirrorOptions<T, O = ApiObject> extends ApiResource, Selection 
   keep(object: O, previous: T | undefined): T | undefined
   /** The mirror has been updated by then, for a list with the whole of it. */
   onChange?(key: string, value: T | undefined, previous: T | undefined): void
-  /** `isListed` or `failure` may have changed. Whoever takes this reports failures; otherwise they are logged. */
+  /** A list is complete, or `isCurrent` or `failure` has changed. Whoever takes this reports failures; otherwise they are logged. */
   onState?(): void
 }
 
@@ -34,6 +34,7 @@ interface Part<T> {
   readonly namespace: string | undefined
   entries: Map<string, Entry<T>>
   isListed: boolean
+  isCurrent: boolean
   failure?: Failure
   lastContactAt?: number
 }
@@ -45,23 +46,33 @@ export class Mirror<T, O = ApiObject> {
   readonly #options: MirrorOptions<T, O>
   readonly #parts = new Map<string | undefined, Part<T>>()
   readonly #listed = Promise.withResolvers<void>()
-  readonly #closing = new AbortController()
-  readonly #running: Promise<void>[] = []
+  readonly #client: ApiClient
+  #apiVersion: string
+  #life = new AbortController()
+  #running: Promise<unknown> = Promise.resolve()
 
   constructor(client: ApiClient, options: MirrorOptions<T, O>) {
-    const { apiVersion, plural, namespaces } = options
+    this.#client = client
     this.#options = options
+    this.#apiVersion = options.apiVersion
     this.synced = this.#listed.promise
-    for (const namespace of new Set(namespaces ?? [undefined])) {
-      const part: Part<T> = { namespace, entries: new Map(), isListed: false }
-      const collection = new Collection(client, { apiVersion, plural, namespace }, options)
-      this.#parts.set(namespace, part)
-      this.#running.push(listAndWatch(collection, this.#follower(part), this.#closing.signal))
+    for (const namespace of options.namespaces ?? [undefined]) {
+      this.#parts.set(namespace, { namespace, entries: new Map(), isListed: false, isCurrent: false })
     }
+    this.#start()
+  }
+
+  get apiVersion(): string {
+    return this.#apiVersion
   }
 
   get isListed(): boolean {
     return this.#parts.values().every((part) => part.isListed)
+  }
+
+  /** Listed, and not known to have missed anything since. */
+  get isCurrent(): boolean {
+    return this.#parts.values().every((part) => part.isCurrent)
   }
 
   /** Why the mirror may be out of date. */
@@ -91,9 +102,30 @@ export class Mirror<T, O = ApiObject> {
     for (const [, value] of this.entries()) yield value
   }
 
+  /** Reads every object again in another version, and holds the old ones until then. */
+  switchTo(apiVersion: string): void {
+    this.#life.abort()
+    this.#life = new AbortController()
+    this.#apiVersion = apiVersion
+    for (const part of this.#parts.values()) {
+      part.isCurrent = false
+      for (const [key, { value }] of part.entries) part.entries.set(key, { version: '', value })
+    }
+    this.#start()
+  }
+
   async close(): Promise<void> {
-    this.#closing.abort()
-    await Promise.all(this.#running)
+    this.#life.abort()
+    await this.#running
+  }
+
+  #start(): void {
+    const loops = Array.from(this.#parts.values(), (part) => {
+      const location = { apiVersion: this.#apiVersion, plural: this.#options.plural, namespace: part.namespace }
+      const collection = new Collection(this.#client, location, this.#options)
+      return listAndWatch(collection, this.#follower(part), this.#life.signal)
+    })
+    this.#running = Promise.all([this.#running, ...loops])
   }
 
   #follower(part: Part<T>): Follower {
@@ -112,9 +144,10 @@ export class Mirror<T, O = ApiObject> {
       },
       contact: () => {
         part.lastContactAt = Date.now()
-        this.#setFailure(part, undefined)
+        if (!part.isCurrent || part.failure) this.#setState(part, true, undefined)
       },
-      failed: (error) => this.#setFailure(part, { error, message: this.#explain(error, part) }),
+      expired: () => this.#setState(part, false, part.failure),
+      failed: (error) => this.#setState(part, false, { error, message: this.#explain(error, part) }),
     }
   }
 
@@ -140,7 +173,8 @@ export class Mirror<T, O = ApiObject> {
     for (const [key, previous] of before) if (!entries.has(key)) this.#announce(key, undefined, previous)
     for (const [key, entry] of entries) this.#announce(key, entry, before.get(key))
     if (this.isListed) this.#listed.resolve()
-    this.#guarded(undefined, () => this.#options.onState?.())
+    // A failure ends only when a watch opens: the account may have the right to list, and no more.
+    this.#setState(part, !part.failure, part.failure)
   }
 
   #announce(key: string, entry: Entry<T> | undefined, previous: Entry<T> | undefined): void {
@@ -148,22 +182,19 @@ export class Mirror<T, O = ApiObject> {
     this.#guarded(key, () => this.#options.onChange?.(key, entry?.value, previous?.value))
   }
 
-  #setFailure(part: Part<T>, failure: Failure | undefined): void {
-    if (failure === part.failure) return
+  #setState(part: Part<T>, isCurrent: boolean, failure: Failure | undefined): void {
     const { log, plural, onState } = this.#options
     const isNews = failure?.message !== part.failure?.message
+    part.isCurrent = isCurrent
     part.failure = failure
     if (onState) this.#guarded(undefined, onState)
-    else if (failure && isNews) log.warn({ cause: failure.message }, `cannot watch ${plural}; retrying`)
-    else if (!failure) log.info(`watching ${plural} again`)
+    else if (isNews && failure) log.warn({ cause: failure.message }, `cannot watch ${plural}; retrying`)
+    else if (isNews) log.info(`watching ${plural} again`)
   }
 
   #explain(error: unknown, { namespace }: Part<T>): string {
     if (!hasStatus(error, 403)) return causeOf(error)
-    const { apiVersion, plural } = this.#options
-    const role = namespace === undefined ? 'a ClusterRole' : `a Role in the namespace ${namespace}`
-    const rule = `{apiGroups: ["${groupOf(apiVersion)}"], resources: [${plural}], verbs: [list, watch]}`
-    return `this account may not watch ${plural}; bind it to ${role} with the rule ${rule}`
+    return missingRule({ apiVersion: this.#apiVersion, plural: this.#options.plural, namespace }, ['list', 'watch'])
   }
 
   /** A fault in handling one object must not stop the watch for all. */

@@ -1,0 +1,13 @@
+import type { Logger } from 'pino'
+import type { Selection } from '../api/collection.ts'
+
+export interface WatchOptions {
+  /** By default, all. */
+  readonly namespaces?: readonly string[]
+  /** The Secrets of an Ingress that names another class are not fetched. */
+  readonly ingressClasses?: readonly string[]
+  /** Only a controller has a use for them. */
+  readonly routerParameters?: boolean
+  readonly log: Logger
+  readonly tuning?: Pick<Selection, 'pageSize' | 'watchSeconds'> & { readonly discoveryMs?: number }
+}

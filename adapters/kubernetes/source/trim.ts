@@ -1,0 +1,84 @@
+// What routing reads of an object. Fields of the built-in kinds are picked, so that one from a newer Kubernetes never
+// makes an object invalid. The spec of a CRD stays whole, since a field that is new there may protect something.
+
+import { SERVICE_NAME_LABEL } from '../../../ingress/compile/layer.ts'
+import { isMapping, type Mapping } from '../../../ingress/resources/document.ts'
+import type { Kind } from '../../../ingress/resources/resource.ts'
+import type { ApiObject } from '../api/objects.ts'
+
+/** Where kubectl, kapp and Fleet keep a copy of the whole object. */
+const COPIES = /last-applied|^kapp\.k14s\.io\/original|^objectset\.rio\.cattle\.io\/applied$/
+const PORT_FIELDS = ['name', 'protocol', 'appProtocol', 'port']
+
+export function trim(kind: Kind, apiVersion: string, object: ApiObject): Mapping {
+  return { apiVersion, kind, metadata: metadataOf(kind, object), ...bodyOf(kind, object) }
+}
+
+function metadataOf(kind: Kind, { metadata }: ApiObject): Mapping {
+  const { name, namespace, creationTimestamp, labels, annotations = {} } = metadata
+  switch (kind) {
+    case 'Dtab':
+      return { name }
+    case 'Namespace':
+      return { name, labels }
+    case 'Secret':
+    case 'ConfigMap':
+      return { name, namespace }
+    case 'EndpointSlice':
+      return { name, namespace, labels: pick(labels, SERVICE_NAME_LABEL) }
+    default: {
+      const kept = Object.entries(annotations).filter(([key]) => !COPIES.test(key))
+      return { name, namespace, creationTimestamp, ...(kept.length > 0 && { annotations: Object.fromEntries(kept) }) }
+    }
+  }
+}
+
+function bodyOf(kind: Kind, object: ApiObject): Mapping {
+  const { spec } = object
+  switch (kind) {
+    case 'Namespace':
+      return {}
+    case 'Secret':
+    case 'ConfigMap':
+      return pick(object, 'data', 'binaryData')
+    case 'Service': {
+      const ports = itemsOf(spec, 'ports').map((port) => pick(port, ...PORT_FIELDS, 'targetPort'))
+      return { spec: { ...pick(spec, 'type', 'externalName', 'clusterIP'), ports } }
+    }
+    case 'EndpointSlice':
+      return sliceOf(object)
+    case 'Ingress':
+      return { spec: pick(spec, 'ingressClassName', 'defaultBackend', 'tls', 'rules') }
+    case 'IngressClass':
+      return { spec: pick(spec, 'controller') }
+    case 'HTTPRouteGroup':
+      return pick(object, 'spec', 'matches')
+    default:
+      return pick(object, 'spec')
+  }
+}
+
+function sliceOf(slice: ApiObject): Mapping {
+  return {
+    addressType: slice.addressType,
+    // The API server takes any number here.
+    ports: itemsOf(slice, 'ports')
+      .filter(({ port }) => typeof port !== 'number' || (port >= 1 && port <= 65535))
+      .map((port) => pick(port, ...PORT_FIELDS)),
+    endpoints: itemsOf(slice, 'endpoints').map(({ addresses, conditions }) => ({
+      addresses,
+      conditions: pick(conditions, 'ready', 'serving', 'terminating'),
+    })),
+  }
+}
+
+function pick(from: unknown, ...names: string[]): Mapping {
+  return isMapping(from)
+    ? Object.fromEntries(names.filter((name) => name in from).map((name) => [name, from[name]]))
+    : {}
+}
+
+function itemsOf(holder: unknown, name: string): Mapping[] {
+  const items = isMapping(holder) && holder[name]
+  return Array.isArray(items) ? items : []
+}
