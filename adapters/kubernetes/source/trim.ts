@@ -1,5 +1,5 @@
 // What routing reads of an object. Fields of the built-in kinds are picked, so that one from a newer Kubernetes never
-// makes an object invalid. The spec of a CRD stays whole, since a field that is new there may protect something.
+// makes an object invalid. Those of a CRD all stay, since one that is new or misplaced may protect something.
 
 import { SERVICE_NAME_LABEL } from '../../../ingress/compile/layer.ts'
 import { isMapping, type Mapping } from '../../../ingress/resources/document.ts'
@@ -8,6 +8,7 @@ import type { ApiObject } from '../api/objects.ts'
 
 /** Where kubectl, kapp and Fleet keep a copy of the whole object. */
 const COPIES = /last-applied|^kapp\.k14s\.io\/original|^objectset\.rio\.cattle\.io\/applied$/
+const ENVELOPE = ['apiVersion', 'kind', 'metadata', 'status']
 const PORT_FIELDS = ['name', 'protocol', 'appProtocol', 'port']
 
 export function trim(kind: Kind, apiVersion: string, object: ApiObject): Mapping {
@@ -51,10 +52,8 @@ function bodyOf(kind: Kind, object: ApiObject): Mapping {
       return { spec: pick(spec, 'ingressClassName', 'defaultBackend', 'tls', 'rules') }
     case 'IngressClass':
       return { spec: pick(spec, 'controller') }
-    case 'HTTPRouteGroup':
-      return pick(object, 'spec', 'matches')
     default:
-      return pick(object, 'spec')
+      return Object.fromEntries(Object.entries(object).filter(([field]) => !ENVELOPE.includes(field)))
   }
 }
 
