@@ -1,0 +1,128 @@
+import { createHash } from 'node:crypto'
+import { decodeJwt } from 'jose/jwt/decode'
+import type { Configuration } from '../../../ingress/live/configuration.ts'
+import type { Gateway } from '../../../ingress/resources/gateway.ts'
+import { idOf } from '../../../ingress/resources/resource.ts'
+import type { Review } from '../../feed/access.ts'
+import type { ApiClient } from '../api/client.ts'
+import { keyOf } from '../api/objects.ts'
+import type { Cluster } from '../cluster.ts'
+import { routerName } from './names.ts'
+import { isAnothers } from './plan.ts'
+import { FEED_AUDIENCE } from './pod.ts'
+import { type Proof, reviewToken } from './review.ts'
+
+const FRESH_MS = 30_000
+const MOST_PROVEN = 10_000
+const MOST_REFUSED = 1000
+
+/** How many reviews may fail in a period. Each Gateway has its own share, so junk in one's name stops no other's routers. */
+const FAILURES = { periodMs: 1000, perGateway: 5, inAll: 50 }
+
+export interface AuthorizerOptions {
+  readonly client: ApiClient
+  readonly configuration: Pick<Configuration, 'resources'>
+  readonly cluster: Pick<Cluster, 'observed'>
+  readonly now?: () => number
+}
+
+/** An allowed token's expiry is by `Date.now()`. */
+type Answer = Review & { readonly expiresAt?: number }
+
+// Whoever sent the token reads these, so they say nothing of which Gateways there are.
+const REFUSED: Review = { outcome: 'refused', reason: "This token is not that of a Gateway's router." }
+const UNANSWERED: Review = { outcome: 'unavailable', reason: 'The Kubernetes API server has not checked the token.' }
+
+/** Says which Gateway's router a token belongs to, or that it cannot tell just now. It never rejects. */
+export function routerAuthorizer(options: AuthorizerOptions): (token: string) => Promise<Answer> {
+  const authorizer = new Authorizer(options)
+  return (token) => authorizer.authorize(token).catch(() => UNANSWERED)
+}
+
+class Authorizer {
+  readonly #options: AuthorizerOptions
+  readonly #now: () => number
+  // By the token's digest. They are apart so that junk never pushes a router out.
+  readonly #proven = new Map<string, { readonly proof: Proof; readonly at: number }>()
+  readonly #refusedAt = new Map<string, number>()
+  /** By Gateway, this period's reviews that have failed or are under way. */
+  #spent = { since: 0, byGateway: new Map<string, number>() }
+
+  constructor(options: AuthorizerOptions) {
+    this.#options = options
+    this.#now = options.now ?? Date.now
+  }
+
+  async authorize(token: string): Promise<Answer> {
+    const claims = claimsOf(token)
+    const gateway = claims && claims.expiresAt > this.#now() && this.#gatewayUsing(claims.account)
+    const uid = gateway && this.#options.cluster.observed(idOf(gateway))?.uid
+    if (!uid) return REFUSED
+    const proof = await this.#proofOf(token, gateway)
+    if (proof?.gatewayUid !== uid) return REFUSED
+    return { outcome: 'allowed', gateway: keyOf(gateway.metadata), pod: proof.pod, expiresAt: claims.expiresAt }
+  }
+
+  #gatewayUsing(account: string): Gateway | undefined {
+    const { resources } = this.#options.configuration
+    const [, , namespace, name] = account.split(':')
+    const users = resources
+      .list('Gateway')
+      .filter((each) => each.metadata.namespace === namespace && routerName(each) === name)
+    return users.find((each) => !isAnothers(each, resources))
+  }
+
+  async #proofOf(token: string, gateway: Gateway): Promise<Proof | undefined> {
+    const key = createHash('sha256').update(token).digest('base64')
+    const isFresh = (at = Number.NEGATIVE_INFINITY): boolean => this.#now() - at < FRESH_MS
+    const known = this.#proven.get(key)
+    if (isFresh(known?.at)) return known?.proof
+    if (isFresh(this.#refusedAt.get(key))) return undefined
+
+    let proof: Proof | undefined
+    try {
+      const refund = known ? undefined : this.#spend(idOf(gateway))
+      const account = { namespace: gateway.metadata.namespace, name: routerName(gateway) }
+      proof = await reviewToken(this.#options.client, token, account)
+      if (proof) refund?.()
+    } catch (error) {
+      // Through an outage, a router stays who it was until its token expires.
+      if (!known) throw error
+      proof = known.proof
+    }
+    this.#proven.delete(key)
+    if (proof) putBounded(this.#proven, key, { proof, at: this.#now() }, MOST_PROVEN)
+    else putBounded(this.#refusedAt, key, this.#now(), MOST_REFUSED)
+    return proof
+  }
+
+  #spend(id: string): () => void {
+    if (Math.abs(this.#now() - this.#spent.since) >= FAILURES.periodMs) {
+      this.#spent = { since: this.#now(), byGateway: new Map() }
+    }
+    const { byGateway } = this.#spent
+    const add = (count: number): void => void byGateway.set(id, (byGateway.get(id) ?? 0) + count)
+    const inAll = byGateway.values().reduce((sum, count) => sum + count, 0)
+    if (inAll >= FAILURES.inAll || (byGateway.get(id) ?? 0) >= FAILURES.perGateway) {
+      throw new Error('too many tokens are being reviewed')
+    }
+    add(1)
+    return () => add(-1)
+  }
+}
+
+/** Unverified, and good only for turning away what could not pass a review. */
+function claimsOf(token: string): { account: string; expiresAt: number } | undefined {
+  try {
+    const { aud, sub, exp } = decodeJwt(token)
+    const isForUs = [aud].flat().includes(FEED_AUDIENCE) && typeof sub === 'string' && typeof exp === 'number'
+    return isForUs ? { account: sub, expiresAt: exp * 1000 } : undefined
+  } catch {
+    return undefined
+  }
+}
+
+function putBounded<Value>(map: Map<string, Value>, key: string, value: Value, most: number): void {
+  for (const oldest of map.keys().take(map.size < most ? 0 : 1)) map.delete(oldest)
+  map.set(key, value)
+}
