@@ -3,6 +3,7 @@ import type { Logger } from 'pino'
 import { sameJson } from '../../../ingress/compare.ts'
 import type { Resources } from '../../../ingress/compile/store.ts'
 import { parseAddress } from '../../../ingress/net/address.ts'
+import { addressesOf, type RequestedAddress } from '../../../ingress/resources/infrastructure.ts'
 import type { Address, Cause, Placement, Placements } from '../../../ingress/status/verdict.ts'
 import type { ApiClient } from '../api/client.ts'
 import { Mirror } from '../api/mirror.ts'
@@ -50,7 +51,7 @@ export class PublishedPlacements implements Placements {
       namespaces: [namespace],
       fieldSelector: `metadata.name=${name}`,
       log: options.log,
-      keep: (service, previous) => (sameJson(addressesOf(service), previous) ? previous : addressesOf(service)),
+      keep: (service, previous) => (sameJson(valuesOf(service), previous) ? previous : valuesOf(service)),
       onChange: () => this.#announce(),
     })
     void this.#service.synced.then(() => this.#announce())
@@ -67,7 +68,8 @@ export class PublishedPlacements implements Placements {
     const addresses = Array.from(new Set(values.map(canonical)), typed)
     const gateway = resources.byId(id)
     if (gateway?.kind !== 'Gateway') return { addresses }
-    const wanted = (gateway.spec.addresses ?? []) as readonly Partial<Address>[]
+    const wanted = addressesOf(gateway)
+    if ('fault' in wanted) return { addresses, pending: { reason: 'AddressNotUsable', message: wanted.fault } }
     return { addresses, pending: this.#whyNoAddress(addresses) ?? whyUnusable(wanted, addresses) }
   }
 
@@ -92,7 +94,7 @@ export class PublishedPlacements implements Placements {
   }
 }
 
-function addressesOf({ spec = {}, status }: Service): string[] {
+function valuesOf({ spec = {}, status }: Service): string[] {
   if (spec.externalName) return [spec.externalName.replace(/\.$/, '')]
   const balancers = status?.loadBalancer?.ingress?.flatMap(({ ip, hostname }) => ip ?? hostname ?? []) ?? []
   if (balancers.length > 0) return balancers
@@ -101,13 +103,13 @@ function addressesOf({ spec = {}, status }: Service): string[] {
   return spec.clusterIPs?.filter((ip) => ip !== 'None') ?? []
 }
 
-function whyUnusable(wanted: readonly Partial<Address>[], addresses: readonly Address[]): Cause | undefined {
+function whyUnusable(wanted: readonly RequestedAddress[], addresses: readonly Address[]): Cause | undefined {
   const index = wanted.findIndex(
-    ({ type = 'IPAddress', value }) =>
+    ({ type, value }) =>
       !addresses.some((address) => address.type === type && (!value || address.value === canonical(value))),
   )
   if (index < 0) return undefined
-  const { type = 'IPAddress', value } = wanted[index] ?? {}
+  const { type, value } = wanted[index] ?? {}
   const fault = value ? `the router is not published at ${value}` : `the router has no published ${type}`
   const fix = 'publish it with --publish-service or --publish-address, or remove the entry'
   return {

@@ -112,6 +112,20 @@ describe('status', () => {
     expect(replica.lines.filter(({ msg }) => msg.startsWith('cannot write status'))).toHaveLength(1)
   })
 
+  test('of a Gateway is written once a second at most, however many routes come', async () => {
+    const { ns, edge } = await shop()
+    const startedAt = performance.now()
+    const replica = await startReplica(cluster, ns)
+    for (let count = 0; count < 8; count++) {
+      await cluster.apply(route(`route-${count}`), ns)
+      await hasParents(`${ns}/route-${count}`)
+    }
+    await replica.settled('Gateway', edge)
+    expect((await statusOf('Gateway', edge)).listeners[0].attachedRoutes).toBe(9)
+    const ofRoutesAndClass = 9 + 1
+    expect(replica.writes() - ofRoutesAndClass).toBeLessThanOrEqual(Math.ceil((performance.now() - startedAt) / 1000))
+  })
+
   test('that may not be written names the rule that is missing', async () => {
     const { ns } = await shop()
     const { lines } = await startReplica(cluster, ns, { writeAs: await cluster.kubeconfigFor(`${ns}/default`) })
