@@ -93,7 +93,7 @@ function bind(
   if (refusal) return refuse('NoMatchingParent', `not served, as the Gateway does not accept ${name}`, 'warn')
 
   const isAdmitted = ({ allowedRoutes }: GatewayListener): boolean =>
-    admits(parent, allowedRoutes.namespaces, route, resources)
+    admits(parent, allowedRoutes.namespaces, route, { options, resources })
   // A tenant hears only of the listeners that are meant for it.
   const isKnown = (listener: GatewayListener): boolean =>
     !options.cluster || parent.metadata.namespace === route.metadata.namespace || isAdmitted(listener)

@@ -10,6 +10,7 @@ import { openSections, type Section } from './sections.ts'
 import type { Resources } from './store.ts'
 
 export const GATEWAY_CONTROLLER = 'fairlead.dev/gateway-controller'
+const USUAL_CLASS = 'fairlead'
 
 type Gateway = ResourceOf<'Gateway'>
 
@@ -75,12 +76,17 @@ function findOwn(options: CompileOptions, resources: Resources): Gateway | undef
   const [namespace = '', name] = options.gateway?.split('/') ?? []
   const named = name ? [resources.get('Gateway', namespace, name) ?? []].flat() : undefined
   const candidates = named ?? resources.list('Gateway')
-  // A class that is deleted, or for a moment gone as it is replaced, takes down no traffic.
-  const hasLostItsClass = (gateway: Gateway): boolean =>
-    nameOf(gateway) === options.incumbent && !resources.get('GatewayClass', '', gateway.spec.gatewayClassName)
-  if (options.cluster) return candidates.find((each) => isOfOurClass(each, resources) || hasLostItsClass(each))
+  if (options.cluster) return candidates.find((each) => isOurs(each, options, resources))
   const valid = candidates.filter(({ salvaged }) => !salvaged)
   return findIncumbent(candidates, options) ?? preferOurs(valid, resources)
+}
+
+/** A class that is deleted takes down no traffic, and a router that may not read classes can still be given a Gateway. */
+function isOurs(gateway: Gateway, options: CompileOptions, resources: Resources): boolean {
+  const { gatewayClassName } = gateway.spec
+  if (resources.get('GatewayClass', '', gatewayClassName)) return isOfOurClass(gateway, resources)
+  const name = nameOf(gateway)
+  return name === options.incumbent || (name === options.gateway && gatewayClassName === USUAL_CLASS)
 }
 
 /** It keeps its place through a mistake, too. */
@@ -94,11 +100,11 @@ export function isOfOurClass({ spec }: Gateway, resources: Resources): boolean {
 
 /** Files often come from a cluster with another controller, so any class will do when none is ours. */
 function preferOurs(gateways: readonly Gateway[], resources: Resources): Gateway | undefined {
-  const isOurs = ({ spec: { gatewayClassName } }: Gateway): boolean => {
+  const seemsOurs = ({ spec: { gatewayClassName } }: Gateway): boolean => {
     const gatewayClass = resources.get('GatewayClass', '', gatewayClassName)
-    return gatewayClass ? gatewayClass.spec.controllerName === GATEWAY_CONTROLLER : gatewayClassName === 'fairlead'
+    return gatewayClass ? gatewayClass.spec.controllerName === GATEWAY_CONTROLLER : gatewayClassName === USUAL_CLASS
   }
-  return gateways.find(isOurs) ?? gateways[0]
+  return gateways.find(seemsOurs) ?? gateways[0]
 }
 
 /** It has not, if the Gateway wants that port for something other than plain HTTP. */

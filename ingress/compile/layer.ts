@@ -63,16 +63,14 @@ function scopesOf(resource: Resource): string[] {
 }
 
 /** Our two kinds of policy are always read together, and every route reads them, so they share their lists. */
-export function listTopic(kind: Kind | 'Policy' | 'Route', scope: string): string {
+export function listTopic(kind: Kind | 'Policy', scope: string): string {
   // Joined rather than concatenated, since thousands are kept and V8 would keep each as a tree of its pieces.
   return [kind === 'IdentityPolicy' || kind === 'TrafficPolicy' ? 'Policy' : kind, 'in', scope].join(' ')
 }
 
-/** Routes of every kind are listed by the ListenerSets that they name. */
-function listsOfSets(resource: Resource): string[] {
-  if (!isGatewayRoute(resource)) return []
-  const sets = resource.spec.parentRefs.filter(({ kind }) => kind === 'ListenerSet')
-  return sets.map((ref) => listTopic('Route', parentId(ref, resource)))
+function setsNamedBy(resource: Resource | undefined): string[] {
+  if (!resource || !isGatewayRoute(resource)) return []
+  return resource.spec.parentRefs.filter(({ kind }) => kind === 'ListenerSet').map((ref) => parentId(ref, resource))
 }
 
 const HTTP_ROUTE_LISTS = listTopic('HTTPRoute', '')
@@ -81,6 +79,9 @@ const HTTP_ROUTE_LISTS = listTopic('HTTPRoute', '')
 export class Layer {
   readonly #objects = new Map<string, Resource>()
   readonly #lists = new Groups<Resource>()
+  /** The ids of the ListenerSets that each route names, and the reverse. */
+  readonly #setsByRoute = new Groups<string>()
+  readonly #routesBySet = new Groups<string>()
   /** Only a GRPCRoute asks for these, and there can be thousands, so they are not listed until one does. */
   #listsHttpRoutes = false
 
@@ -100,6 +101,7 @@ export class Layer {
   /** Adds the topics that changed to `touched`. */
   put(id: string, next: Resource | undefined, touched: Set<string>): void {
     touched.add(id)
+    this.#link(id, setsNamedBy(next))
     for (const topic of this.#topicsOf(this.#objects.get(id))) {
       this.#lists.remove(topic, id)
       touched.add(topic)
@@ -113,10 +115,24 @@ export class Layer {
     }
   }
 
+  routesOn(set: string): string[] {
+    return this.#routesBySet.members(set)
+  }
+
+  #link(route: string, sets: readonly string[]): void {
+    for (const set of this.#setsByRoute.members(route)) {
+      this.#setsByRoute.remove(route, set)
+      this.#routesBySet.remove(set, route)
+    }
+    for (const set of sets) {
+      this.#setsByRoute.add(route, set, set)
+      this.#routesBySet.add(set, route, route)
+    }
+  }
+
   #topicsOf(resource: Resource | undefined): string[] {
-    if (!resource) return []
-    const scopes = resource.kind === 'HTTPRoute' && !this.#listsHttpRoutes ? [] : scopesOf(resource)
-    return [...scopes.map((scope) => listTopic(resource.kind, scope)), ...listsOfSets(resource)]
+    if (!resource || (resource.kind === 'HTTPRoute' && !this.#listsHttpRoutes)) return []
+    return scopesOf(resource).map((scope) => listTopic(resource.kind, scope))
   }
 
   #listHttpRoutes(): void {

@@ -13,10 +13,11 @@ const ALLOWED_FORM = 'write "namespaces: {from: All}", or Same, None, or Selecto
 /** A Gateway and then the ListenerSets that name it, oldest first, each with the places that those before it have left. */
 export function membersOf(
   gateway: ResourceOf<'Gateway'>,
-  { listenPort, listenTls, reservedPorts = [] }: CompileOptions,
+  options: CompileOptions,
   resources: Resources,
   report: Report,
 ): [Member, ...Member[]] {
+  const { listenPort, listenTls, reservedPorts = [] } = options
   const places = new Places()
   for (const port of reservedPorts) places.reserve(port)
   const own = { resource: gateway, faults: places.take(gateway, report) }
@@ -31,7 +32,7 @@ export function membersOf(
   const name = nameOf(gateway)
   const refusalOf = (set: ResourceOf<'ListenerSet'>): Cause | undefined => {
     if (gateway.salvaged) return { reason: 'ParentNotAccepted', message: `not served, as Gateway ${name} is invalid` }
-    if (rule && admits(gateway, rule, set, resources)) return undefined
+    if (rule && admits(gateway, rule, set, { options, resources })) return undefined
     const subject = `ListenerSets from namespace ${set.metadata.namespace}`
     return { reason: 'NotAllowed', message: `Gateway ${name} does not accept ${subject}; widen its allowedListeners` }
   }

@@ -1,6 +1,9 @@
 import type { LabelSelector } from '../resources/common.ts'
 import type { Resource } from '../resources/resource.ts'
-import type { Resources } from './store.ts'
+import type { Context } from './context.ts'
+
+/** The API server gives every namespace its name as a label. */
+const NAME_LABEL = 'kubernetes.io/metadata.name'
 
 interface NamespaceRule {
   readonly from: 'All' | 'Selector' | 'Same' | 'None'
@@ -12,15 +15,14 @@ export function admits(
   parent: Resource,
   { from, selector }: NamespaceRule,
   { metadata: { namespace } }: Resource,
-  resources: Resources,
+  { options, resources }: Pick<Context, 'options' | 'resources'>,
 ): boolean {
   if (from !== 'Selector') return from === 'All' || (from === 'Same' && namespace === parent.metadata.namespace)
-  // The API server gives every namespace its name as a label.
-  const labels = {
-    ...resources.get('Namespace', '', namespace)?.metadata.labels,
-    'kubernetes.io/metadata.name': namespace,
-  }
-  return selector !== undefined && selects(selector, new Map(Object.entries(labels)))
+  if (!selector) return false
+  const known = resources.get('Namespace', '', namespace)
+  // In a cluster it has labels that we cannot see, and NotIn or DoesNotExist may be there to keep it out.
+  if (!known && options.cluster && selector.matchExpressions?.some(({ key }) => key !== NAME_LABEL)) return false
+  return selects(selector, new Map(Object.entries({ ...known?.metadata.labels, [NAME_LABEL]: namespace })))
 }
 
 function selects({ matchLabels = {}, matchExpressions = [] }: LabelSelector, labels: Map<string, string>): boolean {

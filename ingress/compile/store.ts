@@ -1,6 +1,6 @@
 import type { DentryIndex } from '../dtab/dentry-index.ts'
 import type { Path } from '../dtab/syntax.ts'
-import { idFor, idOf, type Kind, type Resource, type ResourceChanges, type ResourceOf } from '../resources/resource.ts'
+import { idFor, type Kind, type Resource, type ResourceChanges, type ResourceOf } from '../resources/resource.ts'
 import { DtabStack, type OwnedDentry, topicsOfName, WHOLE_DTAB } from './dtab-stack.ts'
 import { Layer, listTopic } from './layer.ts'
 import { BESIDE, inForce } from './override.ts'
@@ -67,7 +67,7 @@ export class ResourceStore {
 
   /** The ids of the routes that name a ListenerSet, in the version in force or in the declared one. */
   routesOn(set: string): string[] {
-    return [this.#all, this.#declared].flatMap(({ objects }) => objects.list(listTopic('Route', set)).map(idOf))
+    return [this.#all, this.#declared].flatMap(({ objects }) => objects.routesOn(set))
   }
 
   /** Each live object, and whether a declared one has its name. */

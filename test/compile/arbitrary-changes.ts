@@ -1,5 +1,6 @@
 // Random histories of a cluster. There are so few names that objects keep meeting, replacing and missing each other.
 import * as fc from 'fast-check'
+import { GATEWAY_CONTROLLER } from '../../ingress/compile/gateway.ts'
 import { LIVE_KINDS } from '../../ingress/live/kinds.ts'
 import { dtabDocument } from '../../ingress/resources/dtab.ts'
 import { idOf } from '../../ingress/resources/resource.ts'
@@ -41,6 +42,10 @@ const listener = fc.record({
   ),
 })
 
+const listeners = fc.uniqueArray(listener, { selector: ({ name }) => name, minLength: 1, maxLength: 2 })
+const OPEN_NAMESPACES = { namespaces: { from: 'Selector', selector: { matchLabels: { open: 'yes' } } } }
+const FROM_ALL = { namespaces: { from: 'All' } }
+
 const backendRefs = list(fc.record({ name, namespace: rarely('x', 'y'), port, weight: rarely(0, 3) }), 1, 2)
 
 const rule = fc.record({
@@ -64,7 +69,13 @@ const grpcRule = fc.record({
 const streamRule = fc.record({ name: rarely('a'), backendRefs })
 
 function route(routeKind, rule, fields = {}) {
-  const parent = fc.record({ name, namespace: maybe(oneOf('x')), sectionName: rarely('a'), port: rarely(81) })
+  const parent = fc.record({
+    kind: oneOf(undefined, undefined, undefined, 'ListenerSet'),
+    name,
+    namespace: maybe(oneOf('x')),
+    sectionName: rarely('a'),
+    port: rarely(81),
+  })
   const annotations = rarely({ 'fairlead.dev/live': 'ignore' })
   return kind(GATEWAY_API, routeKind, spec({ parentRefs: list(parent, 1, 2), rules: list(rule, 1, 2), ...fields }), {
     annotations,
@@ -165,9 +176,14 @@ export const ARBITRARY_KINDS = {
       'Gateway',
       spec({
         gatewayClassName: name,
-        listeners: fc.uniqueArray(listener, { selector: ({ name }) => name, minLength: 1, maxLength: 2 }),
+        listeners,
+        allowedListeners: oneOf(undefined, FROM_ALL, FROM_ALL, OPEN_NAMESPACES, { namespaces: { from: 'Same' } }),
       }),
     ),
+  ],
+  ListenerSet: [
+    3,
+    kind(GATEWAY_API, 'ListenerSet', spec({ parentRef: fc.record({ name, namespace: maybe(oneOf('x')) }), listeners })),
   ],
   Service: [
     6,
@@ -233,11 +249,7 @@ export const ARBITRARY_KINDS = {
   IngressClass: [1, fc.tuple(name, fc.boolean()).map((parts) => make.ingressClass(...parts))],
   GatewayClass: [
     1,
-    kind(
-      GATEWAY_API,
-      'GatewayClass',
-      spec({ controllerName: oneOf('fairlead.dev/gateway-controller', 'acme.test/other') }),
-    ),
+    kind(GATEWAY_API, 'GatewayClass', spec({ controllerName: oneOf(GATEWAY_CONTROLLER, 'acme.test/other') })),
   ],
   IdentityPolicy: [
     2,
@@ -259,6 +271,7 @@ export const ARBITRARY_KINDS = {
     }),
   ],
   Dtab: [3, list(dentry, 0, 3).map((dentries) => dtabDocument('default', dentries.join(';')))],
+  RouterParameters: [1, kind('fairlead.dev/v1alpha1', 'RouterParameters', spec({}))],
   ConfigMap: [1, kind('v1', 'ConfigMap', { data: keys })],
   Secret: [1, kind('v1', 'Secret', { stringData: keys })],
   TrafficSplit: [
@@ -305,6 +318,25 @@ const EVERY_LISTENER = make.gateway(
     { name: 'udp', port: 82, protocol: 'UDP' },
     { name: 'tls', port: 83, protocol: 'TLS', tls: { mode: 'Passthrough' } },
   ].map((listener) => ({ ...listener, allowedRoutes: { namespaces: { from: 'All' } } })),
+)
+
+/** Two Gateways of our class to begin with, so that most objects have a verdict. */
+const CLUSTER = [
+  {
+    apiVersion: GATEWAY_API,
+    kind: 'GatewayClass',
+    metadata: { name: 'a' },
+    spec: { controllerName: GATEWAY_CONTROLLER },
+  },
+  ...['a', 'b'].map((name) => ({
+    ...EVERY_LISTENER,
+    metadata: { namespace: 'x', name },
+    spec: { ...EVERY_LISTENER.spec, gatewayClassName: 'a', allowedListeners: FROM_ALL },
+  })),
+]
+
+export const clusterHistory = historyOf([...Object.keys(ARBITRARY_KINDS), 'ListenerSet', 'HTTPRoute'], 30).map(
+  (batches) => [{ changes: CLUSTER.map((object) => ({ object })) }, ...batches],
 )
 
 export const routeHistory = historyOf(

@@ -1,6 +1,7 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { Compiler, compile } from '../../ingress/compile/compiler.ts'
+import { nameOf } from '../../ingress/compile/parents.ts'
 import { KINDS } from '../../ingress/resources/kinds.ts'
 import { RoutingTable } from '../../ingress/routing/routing-table.ts'
 import { applyDelta, EMPTY_TABLE } from '../../ingress/table/delta.ts'
@@ -15,6 +16,7 @@ const overTheWire = (value) => JSON.parse(JSON.stringify(value))
 function* replay(batches, options) {
   const compiler = new Compiler(options)
   const current = new Map()
+  let incumbent: string | undefined
   for (const [index, batch] of batches.entries()) {
     const changes = toChanges(batch, index + 1)
     const origin = batch.author ? 'live' : 'declared'
@@ -22,7 +24,8 @@ function* replay(batches, options) {
     const delta = overTheWire(compiler.update(changes, origin))
     // In another order than they arrived in, which must not matter.
     const resources = [...current.values()].filter(Boolean).reverse()
-    yield { compiler, delta, resources, fresh: compile(resources, options) }
+    yield { compiler, delta, resources, fresh: compile(resources, { ...options, incumbent }) }
+    if (compiler.served.gateway) incumbent = nameOf(compiler.served.gateway)
   }
 }
 
