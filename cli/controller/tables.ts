@@ -1,4 +1,5 @@
 import type { TableSource } from '../../adapters/feed/server.ts'
+import { ADMIN_PORT } from '../../adapters/kubernetes/provision/pod.ts'
 import type { CompileOptions } from '../../ingress/compile/context.ts'
 import { isOfOurClass } from '../../ingress/compile/gateway.ts'
 import { nameOf } from '../../ingress/compile/parents.ts'
@@ -59,7 +60,7 @@ export class Tables {
     for (const resource of resources.list('Gateway')) {
       const gateway = nameOf(resource)
       if (this.#gateways.has(gateway) || !isOfOurClass(resource, resources)) continue
-      this.#gateways.set(gateway, this.#configuration.open({ ...this.#options, gateway }))
+      this.#gateways.set(gateway, this.#configuration.open({ ...this.#options, gateway, reservedPorts: [ADMIN_PORT] }))
     }
   }
 }
