@@ -113,9 +113,9 @@ export class Intake {
     this.#follower = followConfigService(
       { ...configService, name, dtabNamespace, relay, store, log },
       {
-        prepare: (entries) => this.cluster?.fetchKeysFor(entries),
+        prepare: (entries, purpose) => this.cluster?.fetchKeysFor(entries, purpose),
         apply: (entries) => this.#applyLive(entries),
-        trial: (entries) => this.configuration.tryLive(entries),
+        trial: (entries) => this.#tryLive(entries),
         served,
       },
     )
@@ -136,6 +136,14 @@ export class Intake {
     const problems = this.configuration.goLive(entries)
     this.#announce(entries.size, 'config service')
     return problems
+  }
+
+  #tryLive(entries: EntryChanges): Problem[] {
+    try {
+      return this.configuration.tryLive(entries)
+    } finally {
+      this.cluster?.dropKeysOfTrial(entries)
+    }
   }
 
   #announce(objects: number, source: string): void {

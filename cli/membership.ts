@@ -1,5 +1,5 @@
 import type { Logger } from 'pino'
-import type { EntryChanges } from '../adapters/config-client/follow.ts'
+import type { EntryChanges, Purpose } from '../adapters/config-client/follow.ts'
 import { type ApiClient, connect } from '../adapters/kubernetes/api/client.ts'
 import { type ConnectOptions, KubeconfigError } from '../adapters/kubernetes/api/kubeconfig.ts'
 import type { Cluster, ClusterUpdate } from '../adapters/kubernetes/cluster.ts'
@@ -67,9 +67,17 @@ export class Membership {
     return this.#liveState
   }
 
-  /** The Secrets and ConfigMaps that live objects name. */
-  fetchKeysFor(entries: EntryChanges): void | Promise<void> {
-    return this.objects.refer(new Map(Array.from(entries, ([id, entry]) => [id, entry && readEntry(entry).resource])))
+  /** The Secrets and ConfigMaps that live objects name. A trial's are held apart, so that those in use stay. */
+  fetchKeysFor(entries: EntryChanges, purpose: Purpose): void | Promise<void> {
+    const named = Array.from(
+      entries,
+      ([id, entry]) => [`${purpose} ${id}`, entry && readEntry(entry).resource] as const,
+    )
+    return this.objects.refer(new Map(named))
+  }
+
+  dropKeysOfTrial(entries: EntryChanges): void {
+    void this.fetchKeysFor(new Map(entries.keys().map((id) => [id, undefined])), 'trial')
   }
 
   /** For a process that is serving, since status says what is served. */

@@ -14,7 +14,7 @@ import { StateFile } from './state-file.ts'
 import type { StateStore } from './state-store.ts'
 import { watch } from './watch.ts'
 
-export type { Consumer, EntryChanges } from './live-state.ts'
+export type { Consumer, EntryChanges, Purpose } from './live-state.ts'
 
 const FIRST_RETRY_MS = 50
 const LAST_RETRY_MS = 2000

@@ -9,9 +9,12 @@ import { EntryPages, type Page } from './entry-pages.ts'
 /** By id, each entry that is new or changed, and `undefined` for each that is gone. All of them are in force. */
 export type EntryChanges = ReadonlyMap<string, Entry | undefined>
 
+/** The method that is called next, with the same changes. */
+export type Purpose = 'apply' | 'trial'
+
 export interface Consumer {
   /** Fetches what these need, before they are applied or tried. They go ahead without it if that fails or drags on. */
-  prepare?(changes: EntryChanges): void | Promise<void>
+  prepare?(changes: EntryChanges, purpose: Purpose): void | Promise<void>
   /** Serves these now, and returns the problems that they brought. */
   apply(changes: EntryChanges): readonly Problem[]
   /** Returns the problems that they would bring. */
@@ -81,7 +84,7 @@ export class LiveState {
   trial(changes: readonly EntryChange[]): Outcome {
     if (this.#preparing) return this.#preparing.then(() => this.trial(changes))
     const differences = this.#differences(changes, Date.now())
-    return this.#oncePrepared(differences, () => this.#consumer.trial(differences))
+    return this.#oncePrepared(differences, 'trial', () => this.#consumer.trial(differences))
   }
 
   close(): void {
@@ -95,7 +98,7 @@ export class LiveState {
     const changes = plan()
     const now = Date.now()
     const differences = this.#differences(changes, now)
-    return this.#oncePrepared(differences, () => {
+    return this.#oncePrepared(differences, 'apply', () => {
       const problems = differences.size > 0 ? this.#consumer.apply(differences) : []
       this.#record(changes, differences, now)
       this.#head = head ?? this.#head
@@ -103,8 +106,8 @@ export class LiveState {
     })
   }
 
-  #oncePrepared(differences: EntryChanges, act: () => readonly Problem[]): Outcome {
-    const prepared = differences.size > 0 ? this.#consumer.prepare?.(differences) : undefined
+  #oncePrepared(differences: EntryChanges, purpose: Purpose, act: () => readonly Problem[]): Outcome {
+    const prepared = differences.size > 0 ? this.#consumer.prepare?.(differences, purpose) : undefined
     if (!prepared) return act()
     const outcome = Promise.race([prepared, sleep(LONGEST_PREPARATION_MS, undefined, { ref: false })])
       .catch((err) => this.#log.error({ err }, 'cannot fetch what a live change refers to'))

@@ -1,10 +1,12 @@
-import { randomBytes } from 'node:crypto'
-import { expect, onTestFinished, test } from 'vitest'
+import { generateKeyPairSync, randomBytes } from 'node:crypto'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { connect } from '../../adapters/kubernetes/api/client.ts'
 import { LiveStateMaps } from '../../adapters/kubernetes/live-state/config-maps.ts'
 import { SavedState } from '../../adapters/kubernetes/live-state/saved-state.ts'
 import { follow, route, startService } from '../client/rig.ts'
 import { recordingLog, soon } from '../feed/rig.ts'
+import { startRouter } from '../support/router.ts'
+import { ingress } from './rig.ts'
 import { useCluster } from './support/vitest.ts'
 
 const cluster = await useCluster({ node: false, gatewayApi: false })
@@ -17,6 +19,7 @@ async function setUp() {
   const client = await connect({ kubeconfig: cluster.kubeconfig })
   onTestFinished(() => client.close())
   return {
+    client,
     namespace,
     saved: () => new SavedState(client, namespace, ROOT),
     names: async () =>
@@ -62,6 +65,46 @@ test('a replica that starts while the config service is down serves what the lea
   expect(next.routes()).toEqual({ web: 'v2' })
 })
 
+test("a live policy's Secret is there before it is served, outlasts a dry run, and is fetched for a saved state", async () => {
+  const { namespace, saved } = await setUp()
+  const { publicKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' })
+  const stringData = { jwks: JSON.stringify({ keys: [publicKey.export({ format: 'jwk' })] }) }
+  const secret = (name) => ({ apiVersion: 'v1', kind: 'Secret', metadata: { name }, stringData })
+  await cluster.apply([secret('keys'), secret('next-keys')], namespace)
+  const login = (name) => ({
+    apiVersion: 'fairlead.dev/v1alpha1',
+    kind: 'IdentityPolicy',
+    metadata: { name: 'login' },
+    spec: {
+      targetRefs: [{ group: 'networking.k8s.io', kind: 'Ingress', name: 'web' }],
+      mode: 'Required',
+      providers: [
+        { issuer: 'https://idp.example.com', audiences: ['web'], jwksFrom: { secretKeyRef: { name, key: 'jwks' } } },
+      ],
+    },
+  })
+  const service = await startService()
+  const inCluster = ['--kubernetes', '--kubeconfig', cluster.kubeconfig, '--namespace', namespace, '--lease', 'edge']
+  const start = (...flags) => startRouter(undefined, [...inCluster, '--config-service', service.url, ...flags])
+  const write = async (objects, query) => {
+    const { routers, lagging, problems } = await service.apply(objects, `namespace=${namespace}&wait=10s&${query}`)
+    return { routers, lagging, problems: problems.filter(({ object }) => object.startsWith('IdentityPolicy')) }
+  }
+  const fine = { routers: 1, lagging: [], problems: [] }
+
+  const router = await start()
+  expect(await write([ingress('web', { '*': [['Prefix', '/', 'web']] }), login('keys')], '')).toEqual(fine)
+  expect(await write([login('next-keys')], 'dryRun=true')).toEqual(fine)
+  // This waits for a Secret that never comes, by which time one that was dropped would be missed.
+  expect((await write([login('no-keys')], 'dryRun=true')).problems).not.toEqual([])
+  expect((await router.send({ path: '/' })).status).toBe(401)
+
+  await expect.poll(async () => (await saved().read(always))?.entries.length, soon).toBe(2)
+  await service.stop()
+  const next = await start('--source-timeout', '1ms')
+  expect((await next.send({ path: '/' })).status).toBe(401)
+}, 60_000)
+
 test('a large state is chunked, a reader never sees a torn one, and old chunks go', async () => {
   const { saved, names } = await setUp()
   const writer = saved()
@@ -89,6 +132,18 @@ test('of two leaders that write at once, the later state stays, whole', async ()
   for (const state of [newer, older]) await saved().write(state, always)
   expect((await saved().read(always)).head).toEqual(newer.head)
   expect(await names()).toHaveLength(2)
+})
+
+test('writes that are cut short leave the state whole, and their chunks do not pile up', async () => {
+  const { client, saved, names } = await setUp()
+  await saved().write(stateAt(1), always)
+  for (const revision of [2, 3, 4]) {
+    const term = new AbortController()
+    vi.spyOn(client, 'create').mockImplementationOnce((...call) => client.create(...call).finally(() => term.abort()))
+    await expect(saved().write(stateAt(revision, { bytes: 1_000_000 }), term.signal)).rejects.toThrow()
+    expect(await names()).toHaveLength(2)
+  }
+  expect((await saved().read(always)).head.revision).toBe(1)
 })
 
 test('the state of an emptied store replaces a saved one only once an admin has confirmed it', async () => {

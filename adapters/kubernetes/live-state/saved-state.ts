@@ -10,6 +10,8 @@ import { type Content, indexIn, pack, unpack } from './format.ts'
 /** On the further chunks. Its value is a hash of the root's name, which may be too long for a label. */
 const CHUNK_OF = 'fairlead.dev/live-state'
 
+const SWEPT_AT = 'fairlead.dev/swept-at'
+
 const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1'
 
 interface ConfigMap extends Content {
@@ -37,7 +39,7 @@ export class SavedState {
 
   /** Leaves in place a state that is as new, and throws rather than replace one that it cannot read. */
   async write(state: Capture, signal: AbortSignal): Promise<void> {
-    const root = await this.#find(this.#name, signal)
+    let root = await this.#find(this.#name, signal)
     if (root) {
       if (root.metadata.resourceVersion !== this.#soundVersion) await this.#readFrom(root, signal)
       const { head } = indexIn(root)
@@ -45,6 +47,7 @@ export class SavedState {
     }
     // A chunk that is there already belongs to the state before, or to a write that will now lose the swap.
     const leftovers = await this.#chunkNames(signal)
+    if (root) root = await this.#withoutStrays(root, leftovers, signal)
     const packed = await pack(this.#name, state)
     let written: ConfigMap
     try {
@@ -74,6 +77,18 @@ export class SavedState {
     const snapshot = await unpack(root, more)
     this.#soundVersion = resourceVersion
     return snapshot
+  }
+
+  /** So that writes which keep failing do not fill etcd. The root changes first, so that none of them can still land. */
+  async #withoutStrays(root: ConfigMap, chunks: readonly string[], signal: AbortSignal): Promise<ConfigMap> {
+    const { more } = indexIn(root)
+    const strays = chunks.filter((name) => !more.includes(name))
+    if (strays.length === 0) return root
+    const { resourceVersion } = root.metadata
+    const metadata = { ...root.metadata, annotations: { ...root.metadata.annotations, [SWEPT_AT]: resourceVersion } }
+    const fenced = await this.#client.replace<ConfigMap>(this.#path(this.#name), { ...root, metadata }, { signal })
+    await this.#remove(strays, signal)
+    return fenced
   }
 
   async #chunkNames(signal: AbortSignal): Promise<string[]> {

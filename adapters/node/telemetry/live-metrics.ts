@@ -20,7 +20,7 @@ export function* liveMetrics(status: FollowerStatus, objects: readonly LiveObjec
     (Date.now() - lastContactAt) / 1000,
   )
   yield gauge('store_lost_data', 'Whether the store awaits an admin to restore or confirm it.', doubt !== undefined)
-  yield gauge('save_failed', 'Whether the state could not be saved to --state-dir.', saveFailed)
+  yield gauge('save_failed', 'Whether the state could not be saved.', saveFailed)
   yield gauge(
     'overrides',
     'Live objects that have the name of a declared one.',
