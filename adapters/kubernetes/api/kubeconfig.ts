@@ -1,7 +1,8 @@
-import { existsSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { delimiter, join } from 'node:path'
-import type { KubeConfig } from '@kubernetes/client-node'
+import { delimiter, dirname, join, resolve } from 'node:path'
+import type { KubeConfig, User } from '@kubernetes/client-node'
+import { parse } from 'yaml'
 import { describeError } from '../../config-client/http.ts'
 
 const POD_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token'
@@ -43,11 +44,24 @@ export async function loadKubeconfig({ kubeconfig, context }: ConnectOptions): P
 function readInto(config: KubeConfig, file: string): KubeConfig {
   try {
     config.loadFromFile(file)
+    config.users = withTokenFiles(config.users, file)
     return config
   } catch (error) {
     // The lines after the first quote the file, which holds credentials.
     throw new KubeconfigError(`cannot read the kubeconfig ${file}: ${describeError(error).split('\n')[0]}`)
   }
+}
+
+/** The library overlooks a user's `tokenFile`, but follows one that is given as a pod's is. */
+function withTokenFiles(users: readonly User[], file: string): User[] {
+  const text = readFileSync(file, 'utf8')
+  const written: { user?: { tokenFile?: string } }[] = text.includes('tokenFile') ? parse(text).users : []
+  return users.map((user, index) => {
+    const path = written[index]?.user?.tokenFile
+    if (!path) return user
+    const config = { tokenFile: resolve(dirname(file), path) }
+    return { ...user, token: undefined, authProvider: { name: 'tokenFile', config } }
+  })
 }
 
 function nothingFound(named: readonly string[]): string {

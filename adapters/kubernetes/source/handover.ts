@@ -35,6 +35,10 @@ export class Handover {
     for (const [id, { observed }] of this.#given) if (observed) yield id
   }
 
+  has(test: (pending: Pending) => boolean): boolean {
+    return this.#pending.values().some(test)
+  }
+
   offer(id: string, next: Pending): void {
     const superseded = this.#pending.get(id)
     // A change of status is no reason to begin a wait again.

@@ -14,6 +14,8 @@ export type { WatchOptions } from './options.ts'
 
 /** How long an object waits for the Secrets and ConfigMaps that it names. */
 const HOLDER_WAIT_MS = 2000
+/** A policy waits less, since routes wait with it: none may be served ahead of its guard. */
+const GUARD_WAIT_MS = 250
 /** A start waits for all of them, unless none has come for this long. */
 const FIRST_HOLDER_WAIT_MS = 5000
 
@@ -51,6 +53,7 @@ class ClusterWatch implements Cluster {
   readonly #referrals = new Set<Referral>()
   #listedAt: number | undefined
   #isSynced = false
+  #isClosed = false
 
   constructor(client: ApiClient, options: WatchOptions, onUpdate: (update: ClusterUpdate) => void) {
     const stirred = (): void => this.#pulse.soon()
@@ -87,7 +90,7 @@ class ClusterWatch implements Cluster {
     const release = (): void => {
       for (const claim of replaced) setImmediate(claim.release)
     }
-    if (claims.length === 0) return release()
+    if (claims.length === 0 || this.#isClosed) return release()
     const { promise, resolve } = Promise.withResolvers<void>()
     this.#referrals.add({ claims, until: performance.now() + HOLDER_WAIT_MS, done: resolve })
     this.#pulse.soon()
@@ -105,6 +108,7 @@ class ClusterWatch implements Cluster {
   }
 
   async close(): Promise<void> {
+    this.#isClosed = true
     this.#pulse.close()
     for (const { done } of this.#referrals) done()
     await Promise.all([this.#watches.close(), this.#holders.close()])
@@ -163,12 +167,20 @@ class ClusterWatch implements Cluster {
     const watches = this.#watches
     const knowsGuards = watches.isCurrent('guards', 'grants')
     const knowsRoutes = watches.isCurrent('opens')
-    return ({ reading, role, claim, arrivedAt }) => {
+    const awaitsGuard = this.#handover.has((pending) => pending.role === 'guards' && this.#awaitsHolders(pending))
+    return (pending) => {
+      const { reading, role, arrivedAt } = pending
       // A policy that was deleted along with its route must not go first.
       if (!reading) return role !== 'guards' || (knowsGuards && knowsRoutes)
-      if (role === 'opens' && !(knowsGuards && watches.confirmMissing(arrivedAt, 'guards'))) return false
-      return !claim || claim.isSettled() || this.#hasPassed(arrivedAt + HOLDER_WAIT_MS)
+      if (role === 'opens' && (awaitsGuard || !knowsGuards || !watches.confirmMissing(arrivedAt, 'guards')))
+        return false
+      return !this.#awaitsHolders(pending)
     }
+  }
+
+  #awaitsHolders({ role, claim, arrivedAt }: Pending): boolean {
+    if (!claim || claim.isSettled()) return false
+    return !this.#hasPassed(arrivedAt + (role === 'guards' ? GUARD_WAIT_MS : HOLDER_WAIT_MS))
   }
 
   /** If it has not, there will be another look when it has. */

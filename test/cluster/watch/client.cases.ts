@@ -1,10 +1,13 @@
+import { createServer } from 'node:http'
+import { connect as dial } from 'node:net'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { connect } from '../../../adapters/kubernetes/api/client.ts'
 import { Mirror } from '../../../adapters/kubernetes/api/mirror.ts'
 import { pathOf } from '../../../adapters/kubernetes/api/paths.ts'
 import { authority } from '../../support/certificates.ts'
-import { writeKubeconfig } from '../support/control-plane.ts'
-import { clientFor, recordingLog, startRelay } from './support.ts'
+import { listen } from '../../support/servers.ts'
+import { stateFile, writeKubeconfig } from '../support/control-plane.ts'
+import { clientFor, ROUTER_ACCOUNT, recordingLog, startRelay } from './support.ts'
 
 const range = (name) => ({ apiVersion: 'v1', kind: 'LimitRange', metadata: { name }, spec: { limits: [] } })
 
@@ -54,6 +57,34 @@ export function clientCases(cluster) {
     onTestFinished(() => client.close())
     const { mirror } = mirrorOf(client, 'default')
     await expect.poll(() => mirror.failure?.message).toMatch(/not trusted.*certificate-authority/)
+  })
+
+  test.each(['tokenFile', 'exec', 'proxy-url'])('connects with a kubeconfig that has %s', async (way) => {
+    const { server, ca } = cluster.credentials
+    const token = await cluster.tokenFor(ROUTER_ACCOUNT)
+    const credential = JSON.stringify({ kind: 'ExecCredential', status: { token } })
+    const proxy = await listen(
+      createServer().on('connect', (_, near) => {
+        const far = dial(Number(new URL(server).port), new URL(server).hostname).on('error', () => {})
+        near.on('close', () => far.destroy()).write('HTTP/1.1 200 OK\r\n\r\n')
+        near.pipe(far).pipe(near)
+      }),
+    )
+    const [user, more] = {
+      tokenFile: [{ tokenFile: stateFile('token', `${token}\n`) }],
+      exec: [{ exec: { command: 'echo', args: [credential] } }],
+      'proxy-url': [{ token }, { 'proxy-url': `http://127.0.0.1:${proxy.port}` }],
+    }[way]
+    const kubeconfig = stateFile(`kubeconfig-${way}`, {
+      clusters: [{ name: 'c', cluster: { server, 'certificate-authority-data': btoa(ca), ...more } }],
+      users: [{ name: 'u', user }],
+      contexts: [{ name: 'chosen', context: { cluster: 'c', user: 'u' } }],
+    })
+    const client = await connect({ kubeconfig, context: 'chosen' })
+    onTestFinished(() => client.close())
+    const { status } = await client.create('/apis/authentication.k8s.io/v1/selfsubjectreviews', {})
+    expect(status.userInfo.username).toBe('system:serviceaccount:fairlead-system:fairlead-router')
+    expect(proxy.accepted).toBe(way === 'proxy-url' ? 1 : 0)
   })
 
   test('lists page by page, and begins again if the rest of the list has expired', async () => {

@@ -1,7 +1,8 @@
 import { expect, test, vi } from 'vitest'
 import { parseResource } from '../../../ingress/resources/parse.ts'
+import { httpRoute } from '../../support/manifests.ts'
 import { ingress } from '../rig.ts'
-import { clientFor, ROUTER_ACCOUNT, syncedWatch, withoutRight } from './support.ts'
+import { allowList, clientFor, ROUTER_ACCOUNT, syncedWatch, withoutRight } from './support.ts'
 
 const secret = (name, text = name) => ({
   apiVersion: 'v1',
@@ -65,6 +66,27 @@ export function holderCases(cluster) {
     await expect.poll(watch.has(`Secret ${ns}/quick`)).toBe(true)
     slow.resolve()
     await expect.poll(watch.has(`Secret ${ns}/slow`)).toBe(true)
+  })
+
+  test('a route never overtakes a policy that waits for its keys', async () => {
+    const ns = await cluster.createNamespace()
+    const client = await clientFor(cluster, ROUTER_ACCOUNT)
+    const watch = await syncedWatch(cluster, { client, namespaces: [ns] })
+    const find = vi.spyOn(client, 'find').mockReturnValue(new Promise(() => {}))
+    const jwksFrom = { secretKeyRef: { name: 'keys', key: 'jwks' } }
+    const providers = [{ issuer: 'test', audiences: ['app'], jwksFrom }]
+    const policy = allowList('app')
+    await cluster.apply(
+      { ...policy, kind: 'IdentityPolicy', spec: { targetRefs: policy.spec.targetRefs, providers } },
+      ns,
+    )
+    await expect.poll(() => find.mock.calls, { interval: 1 }).toHaveLength(1)
+    await cluster.apply(httpRoute('app', {}), ns)
+
+    await expect.poll(watch.has(`HTTPRoute ${ns}/app`)).toBe(true)
+    expect(watch.changesOf(`IdentityPolicy ${ns}/app`)[0]).toBeLessThanOrEqual(
+      watch.changesOf(`HTTPRoute ${ns}/app`)[0],
+    )
   })
 
   test('one that is forbidden is a problem that names the rule, until the rule is there', async () => {
