@@ -1,5 +1,6 @@
 import type { Configuration } from '../../../ingress/live/configuration.ts'
 import type { View } from '../../../ingress/live/view.ts'
+import type { Problem } from '../../../ingress/problem.ts'
 import { idOf } from '../../../ingress/resources/resource.ts'
 
 const SHARED_SETTINGS = /^(?:GatewayClass|RouterParameters) /
@@ -27,15 +28,26 @@ export function followChanges(configuration: Configuration, touch: (ids: readonl
       touch(ids)
     }
   }
+  // Invalid parameters are no resource, so only the problems show them changing or going.
+  const invalid = new Set(settingsWith(configuration.problems))
+  const forgetMended = (): string[] => {
+    const still = new Set(invalid.size > 0 ? settingsWith(configuration.problems) : [])
+    return [...invalid.difference(still)].filter((id) => invalid.delete(id))
+  }
   followViews()
   const stop = configuration.onChange(({ ids, newProblems }) => {
     if (ids.length === 0) followViews()
-    // Parameters that go from one mistake to another are no change of any resource.
-    const changed = [...ids, ...newProblems.map(({ object = '' }) => object)]
+    const broken = settingsWith(newProblems)
+    for (const id of broken) invalid.add(id)
+    const changed = [...broken, ...(ids.length > 0 ? ids : forgetMended())]
     if (changed.some((id) => SHARED_SETTINGS.test(id))) touch(everyId(configuration))
     touch(ids.filter((id) => id.startsWith('Gateway ')))
   })
   return () => {
     for (const each of [stop, ...followed.values()]) each()
   }
+}
+
+function settingsWith(problems: readonly Problem[]): string[] {
+  return problems.flatMap(({ object = '' }) => (SHARED_SETTINGS.test(object) ? object : []))
 }

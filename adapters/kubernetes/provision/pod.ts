@@ -54,7 +54,9 @@ function container(gateway: string, { image, feedUrl, feedCa }: RouterOptions, f
     args: [
       ...['router', '--feed', feedUrl, '--gateway', gateway, '--listen', 'none', '--admin', `:${ADMIN_PORT}`],
       ...['--feed-token-file', `${TOKEN_FOLDER}/token`, '--router-name', '$(POD_NAME)'],
-      ...Object.entries(flags).flatMap(([name, values]) => [values].flat().map((value) => argument(name, value))),
+      ...(feedUrl.startsWith('http:') ? ['--feed-plaintext'] : []),
+      // One word each, so that no value is taken for a flag, nor a flag for a value.
+      ...Object.entries(flags).flatMap(([name, values]) => [values].flat().map((value) => `--${name}=${value}`)),
     ],
     env: [
       { name: 'POD_NAME', valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } },
@@ -68,11 +70,6 @@ function container(gateway: string, { image, feedUrl, feedCa }: RouterOptions, f
     terminationMessagePolicy: 'FallbackToLogsOnError',
     volumeMounts: [{ name: 'feed-token', mountPath: TOKEN_FOLDER, readOnly: true }],
   }
-}
-
-/** One word, so that a value is never taken for another flag. */
-function argument(name: string, value: unknown): string {
-  return value === '' ? `--${name}` : `--${name}=${value}`
 }
 
 /** Clients reach the listeners past the sidecar, so that the router sees their addresses and their protocols. */
