@@ -29,7 +29,7 @@ function conditionsOf(route: GatewayRoute, { refusal, listeners }: Binding, outc
   const { findings = [], dropped } = outcome
   const isServed = listeners.some(({ isOpen }) => isOpen)
   const conditions = [
-    unless('Accepted', refusal, isServed ? 'the route is served' : 'attached, but none of its listeners is open'),
+    unless('Accepted', refusal, isServed ? 'the route is attached' : 'attached, but none of its listeners is open'),
     resolvedRefs(findings.filter(({ about, reason }) => about === route && REFERENCE_FAULTS.has(reason))),
   ]
   if (!dropped || refusal) return conditions
