@@ -54,6 +54,7 @@ await installController(cluster)
 const report = join(cluster.logFolder, 'report.yaml')
 const selection = picked.length > 0 ? [`-test.run=^TestConformance$/^(${picked.join('|')})$`] : []
 const args = [...flags({ ...SETTINGS, ...IMPLEMENTATION, 'report-output': report }), ...selection, ...suiteFlags]
+console.log('The suite first waits, for up to five minutes, until its own Gateways and backends are ready.')
 const { passed, outcomes } = await runSuite(args, cluster.kubeconfig, join(cluster.logFolder, 'suite.log'))
 const objects = await cluster.kubectl('get', 'gatewayclasses,gateways,services,pods,events', '-A', '-o', 'yaml')
 writeFileSync(join(cluster.logFolder, 'objects.yaml'), objects)
