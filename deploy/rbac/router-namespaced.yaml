@@ -108,7 +108,7 @@ roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: fairlead-route
 subjects:
   - { kind: ServiceAccount, name: fairlead-router, namespace: fairlead-system }
 ---
-# Objects that have no namespace. Without this pair, only Ingresses that name their class are served.
+# Objects that have no namespace. This pair is optional: docs/watching.md says what is lost without it.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
