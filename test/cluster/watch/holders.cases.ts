@@ -13,6 +13,20 @@ const secret = (name, text = name) => ({
 const naming = (name, secretName, spec = {}) =>
   ingress(name, { [`${name}.test`]: [['Prefix', '/', 'app']] }, { tls: [{ secretName }], ...spec })
 
+/** Holds back the requests for one Secret. */
+function stall(client, name) {
+  const [asked, released] = [Promise.withResolvers(), Promise.withResolvers()]
+  const find = client.find.bind(client)
+  vi.spyOn(client, 'find').mockImplementation(async (path, options) => {
+    if (path.endsWith(`/secrets/${name}`)) {
+      asked.resolve()
+      await released.promise
+    }
+    return find(path, options)
+  })
+  return { asked: asked.promise, release: released.resolve }
+}
+
 export function holderCases(cluster) {
   test('fetches only those that are named, gives each with its referrer, and drops it with the last', async () => {
     const ns = await cluster.createNamespace()
@@ -53,18 +67,13 @@ export function holderCases(cluster) {
   test('one that is slow holds up only its referrer, and not for ever', async () => {
     const ns = await cluster.createNamespace()
     const client = await clientFor(cluster, ROUTER_ACCOUNT)
-    const find = client.find.bind(client)
-    const slow = Promise.withResolvers()
-    vi.spyOn(client, 'find').mockImplementation(async (path, options) => {
-      if (path.endsWith('/slow')) await slow.promise
-      return find(path, options)
-    })
+    const slow = stall(client, 'slow')
     const watch = await syncedWatch(cluster, { client, namespaces: [ns] })
     await cluster.apply([secret('slow'), secret('quick'), naming('slow', 'slow'), naming('quick', 'quick')], ns)
 
     await expect.poll(watch.has(`Ingress ${ns}/slow`)).toBe(true)
     await expect.poll(watch.has(`Secret ${ns}/quick`)).toBe(true)
-    slow.resolve()
+    slow.release()
     await expect.poll(watch.has(`Secret ${ns}/slow`)).toBe(true)
   })
 
@@ -72,7 +81,7 @@ export function holderCases(cluster) {
     const ns = await cluster.createNamespace()
     const client = await clientFor(cluster, ROUTER_ACCOUNT)
     const watch = await syncedWatch(cluster, { client, namespaces: [ns] })
-    const find = vi.spyOn(client, 'find').mockReturnValue(new Promise(() => {}))
+    const { asked } = stall(client, 'keys')
     const jwksFrom = { secretKeyRef: { name: 'keys', key: 'jwks' } }
     const providers = [{ issuer: 'test', audiences: ['app'], jwksFrom }]
     const policy = allowList('app')
@@ -80,7 +89,7 @@ export function holderCases(cluster) {
       { ...policy, kind: 'IdentityPolicy', spec: { targetRefs: policy.spec.targetRefs, providers } },
       ns,
     )
-    await expect.poll(() => find.mock.calls, { interval: 1 }).toHaveLength(1)
+    await asked
     await cluster.apply(httpRoute('app', {}), ns)
 
     await expect.poll(watch.has(`HTTPRoute ${ns}/app`)).toBe(true)
