@@ -73,6 +73,7 @@ describe('a tenant', () => {
     ['deployment.spec.replicas', 2],
     ['service.spec.externalIPs', ['192.0.2.1']],
     ['service.spec.type', 'NodePort'],
+    ['service.spec.ports', {}],
     ['serviceAccount.automountServiceAccountToken', true],
     ['flags.trusted-proxies', '0.0.0.0/0'],
     ['flags.feed', 'https://elsewhere'],
@@ -124,6 +125,10 @@ describe('a tenant', () => {
     [{ labels: { team: 1 } }, 'spec.infrastructure.labels.team'],
   ])('is refused %j', (settings, text) => {
     expect(plan(settings)).toEqual(refusal(text))
+  })
+
+  test('can leave mappings empty, as templates do', () => {
+    expect(rendered({ tenant: { pod: {}, container: { resources: {} } } })).toEqual(rendered({}))
   })
 
   test("cannot borrow another namespace's parameters", () => {

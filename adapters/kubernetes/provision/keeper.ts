@@ -122,10 +122,9 @@ function hasStrayPort(live: ApiObject, wanted: Mapping): boolean {
   return !portsOf(live).every(isWanted)
 }
 
-/** It leaves out the status, which others keep changing. */
+/** It leaves out the status and others' annotations, which keep changing. */
 function fingerprint({ metadata, status: _, apiVersion: __, kind: ___, ...body }: ApiObject, wanted: Mapping): string {
-  const { uid, labels, annotations } = metadata
-  return digestOf(JSON.stringify([wanted, uid, labels, annotations, body]))
+  return digestOf(JSON.stringify([wanted, metadata.uid, contains(metadata, wanted.metadata), body]))
 }
 
 /** The API server answers 500 to an apply with an unknown field, or a value of the wrong type. */

@@ -1,5 +1,6 @@
 // The controller creates pods on behalf of people who may have no right to. So all that they set passes an allow-list.
 
+import { sameJson } from '../../../ingress/compare.ts'
 import { isMapping, valueAt } from '../../../ingress/resources/document.ts'
 import type { Infrastructure } from '../../../ingress/resources/infrastructure.ts'
 import type { RouterSettings } from '../../../ingress/resources/router-parameters.ts'
@@ -23,8 +24,12 @@ export function forbiddenSettings(settings: RouterSettings, ofClass: RouterSetti
   const faults = tenants
     ? ["spec.tenants counts only in a GatewayClass's parameters in the controller's namespace"]
     : []
+  const patterns = [...FIELDS, ...fields]
   for (const [field, value] of leavesOf(rest)) {
-    if (!isAllowed([...FIELDS, ...fields], (pattern) => `${field}.`.startsWith(`${pattern}.`))) {
+    // An empty mapping changes nothing where a mapping belongs. Anywhere else it would replace what the class has.
+    const holdsAllowed = !field.includes('.') || patterns.some((pattern) => pattern.startsWith(`${field}.`))
+    if (holdsAllowed && sameJson(value, {})) continue
+    if (!isAllowed(patterns, (pattern) => `${field}.`.startsWith(`${pattern}.`))) {
       faults.push(`spec.${field} is not allowed; ${remedy('fields')}`)
     } else if (JSON.stringify(value).includes('$(')) {
       // The kubelet would expand it, and the class may have put secrets in the environment.
@@ -72,9 +77,9 @@ function matchesKey(pattern: string, key: string): boolean {
   return key.startsWith(start) && !key.includes('/', start.length)
 }
 
-/** Each value that is no mapping, by its dotted path. A deletion counts as the whole of what it deletes. */
+/** Each value that has no fields, by its dotted path. A deletion counts as the whole of what it deletes. */
 function* leavesOf(value: unknown, path: readonly string[] = []): Generator<[field: string, value: unknown]> {
-  if (isMapping(value) && !('$patch' in value)) {
+  if (isMapping(value) && Object.keys(value).length > 0 && !('$patch' in value)) {
     for (const [name, field] of Object.entries(value)) yield* leavesOf(field, [...path, name])
   } else if (value !== undefined) {
     yield [path.join('.'), value]
