@@ -144,11 +144,12 @@ export class LiveState {
   async #expire(): Promise<void> {
     this.#timerIsFor = Number.POSITIVE_INFINITY
     try {
-      await this.#change(undefined, () => {
+      const outcome = this.#change(undefined, () => {
         const now = Date.now()
         const due = [...this.#expiries].filter(([, time]) => time <= now)
         return due.map(([id]) => ({ id, entry: this.#entries.get(id) ?? null }))
       })
+      if (outcome instanceof Promise) await outcome
       this.#expireBy(this.#expiries.values().reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY))
     } catch (err) {
       this.#log.error({ err }, 'cannot expire a live object')
