@@ -17,6 +17,8 @@ export class TableCopy {
   readonly #apply: (delta: TableDelta) => void
   readonly #parts = emptyMaps()
   #uncommitted = emptyMaps()
+  /** Those of the uncommitted parts. */
+  readonly #texts = new Map<string, string>()
   #epoch = ''
   #isSnapshot = false
   #position: FeedPosition | undefined
@@ -72,6 +74,7 @@ export class TableCopy {
       throw new Error('it resumed a table that this router does not have')
     this.#epoch = epoch
     this.#isSnapshot = snapshot
+    this.#texts.clear()
     this.#uncommitted = emptyMaps()
   }
 
@@ -80,8 +83,21 @@ export class TableCopy {
     if (!DELTA_KINDS.includes(kind)) return
     for (const [key, part] of Object.entries(parts)) {
       const held = this.#parts[kind].get(key)
-      this.#uncommitted[kind].set(key, this.#isSnapshot && sameJson(held, part) ? held : part)
+      this.#texts.set(key, key)
+      this.#uncommitted[kind].set(key, this.#isSnapshot && sameJson(held, part) ? held : this.#shareTexts(part))
     }
+  }
+
+  /** Parsing makes a copy of a text wherever it appears, and parts name each other all the time. */
+  #shareTexts(value: unknown): unknown {
+    if (typeof value === 'string') {
+      if (!this.#texts.has(value)) this.#texts.set(value, value)
+      return this.#texts.get(value)
+    }
+    if (typeof value !== 'object' || value === null) return value
+    const fields = value as Record<string, unknown>
+    for (const name of Object.keys(fields)) fields[name] = this.#shareTexts(fields[name])
+    return value
   }
 
   #commit(revision: number): void {
@@ -99,6 +115,7 @@ export class TableCopy {
       }
     }
     this.#uncommitted = emptyMaps()
+    this.#texts.clear()
     this.#isSnapshot = false
     this.#position = { epoch: this.#epoch, revision }
   }
