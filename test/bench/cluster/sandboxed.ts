@@ -1,8 +1,15 @@
 // Measures both shapes on one cluster, and prints their `ClusterRun`s as JSON.
 
+import { ADMIN_PORT } from '../../../adapters/kubernetes/provision/pod.ts'
 import { call, gateway, installRouter, programmed, ROUTER_ID } from '../../cluster/rig.ts'
 import { startCluster } from '../../cluster/support/cluster.ts'
-import { CONTROLLER_ADMIN_PORT, fairleadCrds, installController } from '../../cluster/support/controller.ts'
+import {
+  CONTROLLER,
+  CONTROLLER_NAMESPACE,
+  fairleadCrds,
+  GATEWAY_CLASS,
+  installController,
+} from '../../cluster/support/controller.ts'
 import { enterSandbox } from '../../cluster/support/sandbox.ts'
 import { until } from '../../cluster/support/until.ts'
 import { echoBackend, pidOf, rolledOut } from '../../cluster/support/workloads.ts'
@@ -15,7 +22,6 @@ import { peakRssMegabytes } from '../system/usage.ts'
 import { PORT, Routes } from './routes.ts'
 
 const LOAD_SECONDS = 10
-const PROVISIONED_ADMIN_PORT = 19990
 
 await enterSandbox()
 const layout = process.argv[2] as keyof typeof LAYOUTS
@@ -35,12 +41,10 @@ const pods = await cluster.list('Pod', {
   namespace: 'default',
   labelSelector: 'gateway.networking.k8s.io/gateway-name',
 })
-const fed = await measure('controller and feed', pods[0], PROVISIONED_ADMIN_PORT)
-await call(controller.status.podIP, 'admin', '/metrics', { port: CONTROLLER_ADMIN_PORT })
+const fed = await measure('controller and feed', pods[0], ADMIN_PORT)
 const controllerRssMegabytes = peakRssMegabytes(pidOf(controller))
-await cluster.delete('Deployment', `${controller.metadata.namespace}/fairlead-controller`)
-await cluster.delete('Deployment', `default/${pods[0].metadata.ownerReferences[0].name.replace(/-[^-]+$/, '')}`)
-await until('only the backend runs', async () => (await cluster.list('Pod')).length === 1)
+await remove(`${CONTROLLER_NAMESPACE}/${CONTROLLER}`, controller)
+await remove(`default/edge-${GATEWAY_CLASS}`, pods[0])
 
 await installRouter(cluster)
 const direct = await measure('router --kubernetes', (await rolledOut(cluster, ROUTER_ID))[0], 9990)
@@ -58,4 +62,9 @@ async function measure(shape: string, router, adminPort: number): Promise<Cluste
   const routerRssMegabytes = peakRssMegabytes(pidOf(router))
   const burst = await routes.timeBurst(podIP)
   return { shape, layout, ...singly, ...burst, routerRssMegabytes }
+}
+
+async function remove(deployment: string, { metadata: pod }): Promise<void> {
+  await cluster.delete('Deployment', deployment)
+  await until(`${pod.name} is gone`, async () => !(await cluster.get('Pod', `${pod.namespace}/${pod.name}`)))
 }
