@@ -107,8 +107,10 @@ export class Routes {
 
   async #untilAccepted(batch: string, count: number): Promise<void> {
     const accepted = new Set<string>()
-    const query = { namespace: 'default', labelSelector: `batch=${batch}`, timeoutSeconds: String(GIVE_UP_MS / 1000) }
-    for await (const { object } of this.#cluster.watch('HTTPRoute', query)) {
+    const from = { resourceVersion: '0', timeoutSeconds: String(GIVE_UP_MS / 1000) }
+    const query = { namespace: 'default', labelSelector: `batch=${batch}`, ...from }
+    for await (const { type, object } of this.#cluster.watch('HTTPRoute', query)) {
+      if (type === 'ERROR') throw new Error(`The watch for statuses failed: ${object.message}`)
       const conditions = object.status?.parents[0]?.conditions ?? []
       if (conditions.some(({ type, status }) => type === 'Accepted' && status === 'True'))
         accepted.add(object.metadata.name)
