@@ -121,10 +121,26 @@ describe('a tenant', () => {
       { admin: { pod: { metadata: { labels: { tier: 'edge' } } } }, labels: { tier: 'core' } },
       'set by the GatewayClass',
     ],
+    [
+      { admin: { deployment: { spec: { template: { metadata: { labels: { a: 'x' } } } } } }, labels: { a: 'y' } },
+      'set by the GatewayClass',
+    ],
+    [{ tenant: { container: { resources: { limits: { 'cpu.example.com/cards': 1 } } } } }, 'not allowed'],
     [{ parametersRef: { group: '', kind: 'ConfigMap', name: 'settings' } }, 'not a ConfigMap'],
     [{ labels: { team: 1 } }, 'spec.infrastructure.labels.team'],
   ])('is refused %j', (settings, text) => {
     expect(plan(settings)).toEqual(refusal(text))
+  })
+
+  test('cannot reach what the class takes away through the mapping that holds it', () => {
+    const admin = { tenants: { fields: ['service', '!service.spec.externalIPs'] } }
+    const given = (spec) => ({ admin, tenant: { service: { spec } } })
+    const externalIPs = ['192.0.2.1']
+    for (const spec of [{ externalIPs }, { $patch: { $patch: 'delete' }, externalIPs }, { $patch: 'delete' }, 'text']) {
+      expect(plan(given(spec))).toEqual(refusal('is not allowed'))
+    }
+    expect(rendered(given({ type: 'NodePort' })).Service.spec.type).toBe('NodePort')
+    expect(rendered(given({}))).toEqual(rendered({}))
   })
 
   test('can leave mappings empty, as templates do', () => {

@@ -48,6 +48,6 @@ function isNamed(item: unknown): boolean {
   return isMapping(item) && typeof item.name === 'string'
 }
 
-function isDeletion(value: unknown): boolean {
+export function isDeletion(value: unknown): boolean {
   return isMapping(value) && value.$patch === 'delete'
 }

@@ -4,6 +4,7 @@ import { sameJson } from '../../../ingress/compare.ts'
 import { isMapping, valueAt } from '../../../ingress/resources/document.ts'
 import type { Infrastructure } from '../../../ingress/resources/infrastructure.ts'
 import type { RouterSettings } from '../../../ingress/resources/router-parameters.ts'
+import { isDeletion } from './patch.ts'
 
 const MAX_REPLICAS = 10
 
@@ -15,7 +16,8 @@ const FIELDS = [
 /** Kubernetes leaves keys with no prefix to users. Injectors, clouds and runtimes act on those that have one. */
 const KEYS = { labels: ['*', 'app.kubernetes.io/*'], annotations: ['*'] }
 
-const PATCHES = ['pod', 'deployment', 'service', 'serviceAccount'] as const
+/** Where a class's settings have metadata. */
+const OBJECTS = [['pod'], ['deployment'], ['deployment', 'spec', 'template'], ['service'], ['serviceAccount']]
 
 /** What a Gateway's parameters set and may not. */
 export function forbiddenSettings(settings: RouterSettings, ofClass: RouterSettings): string[] {
@@ -25,11 +27,16 @@ export function forbiddenSettings(settings: RouterSettings, ofClass: RouterSetti
     ? ["spec.tenants counts only in a GatewayClass's parameters in the controller's namespace"]
     : []
   const patterns = [...FIELDS, ...fields]
-  for (const [field, value] of leavesOf(rest)) {
+  for (const [path, value] of leavesOf(rest)) {
+    const field = path.join('.')
+    const isEmpty = sameJson(value, {})
     // An empty mapping changes nothing where a mapping belongs. Anywhere else it would replace what the class has.
     const holdsAllowed = !field.includes('.') || patterns.some((pattern) => pattern.startsWith(`${field}.`))
-    if (holdsAllowed && sameJson(value, {})) continue
-    if (!isAllowed(patterns, (pattern) => `${field}.`.startsWith(`${pattern}.`))) {
+    if (holdsAllowed && isEmpty) continue
+    // By whole names, since a name may have dots: `cpu.example.com/cards` is not under `cpu`.
+    const isUnder = (pattern: string): boolean => path.some((_, last) => path.slice(0, last + 1).join('.') === pattern)
+    const replaces = (pattern: string): boolean => !isEmpty && pattern.startsWith(`${field}.`)
+    if (!isAllowed(patterns, (pattern, refuses) => isUnder(pattern) || (refuses && replaces(pattern)))) {
       faults.push(`spec.${field} is not allowed; ${remedy('fields')}`)
     } else if (JSON.stringify(value).includes('$(')) {
       // The kubelet would expand it, and the class may have put secrets in the environment.
@@ -54,7 +61,7 @@ export function forbiddenMetadata(
       if (part === 'labels' && Object.hasOwn(ownLabels, key)) return []
       const field = `spec.infrastructure.${part}: ${key}`
       if (!isAllowed(patterns, (pattern) => matchesKey(pattern, key))) return `${field} is not allowed; ${remedy(part)}`
-      const fixed = PATCHES.map((patch) => valueAt(ofClass[patch], ['metadata', part, key]) ?? value)
+      const fixed = OBJECTS.map((object) => valueAt(ofClass, [...object, 'metadata', part, key]) ?? value)
       return fixed.every((each) => each === value) ? [] : `${field} is set by the GatewayClass; remove it here`
     })
   })
@@ -65,8 +72,8 @@ function remedy(list: string): string {
 }
 
 /** The last pattern that matches decides, and one that starts with `!` refuses. */
-function isAllowed(patterns: readonly string[], matches: (pattern: string) => boolean): boolean {
-  const last = patterns.findLast((pattern) => matches(pattern.replace(/^!/, '')))
+function isAllowed(patterns: readonly string[], matches: (pattern: string, refuses: boolean) => boolean): boolean {
+  const last = patterns.findLast((pattern) => matches(pattern.replace(/^!/, ''), pattern.startsWith('!')))
   return last !== undefined && !last.startsWith('!')
 }
 
@@ -77,11 +84,11 @@ function matchesKey(pattern: string, key: string): boolean {
   return key.startsWith(start) && !key.includes('/', start.length)
 }
 
-/** Each value that has no fields, by its dotted path. A deletion counts as the whole of what it deletes. */
-function* leavesOf(value: unknown, path: readonly string[] = []): Generator<[field: string, value: unknown]> {
-  if (isMapping(value) && Object.keys(value).length > 0 && !('$patch' in value)) {
+/** Each value that has no fields, by its path. A deletion counts as the whole of what it deletes. */
+function* leavesOf(value: unknown, path: readonly string[] = []): Generator<[path: readonly string[], value: unknown]> {
+  if (isMapping(value) && Object.keys(value).length > 0 && !isDeletion(value)) {
     for (const [name, field] of Object.entries(value)) yield* leavesOf(field, [...path, name])
   } else if (value !== undefined) {
-    yield [path.join('.'), value]
+    yield [path, value]
   }
 }
