@@ -347,6 +347,14 @@ describe('authorising', () => {
     await soon(() => outcome(token)).toBe('refused')
   })
 
+  test('an older Gateway that wants the same name does not lock the routers out', async () => {
+    const ns = await cluster.createNamespace()
+    await cluster.apply(gateway('a', { gatewayClassName: 'b-fairlead' }), ns)
+    await cluster.apply(gateway('a-b'), ns)
+    await until('the account is made', () => cluster.get('ServiceAccount', `${ns}/a-b-fairlead`))
+    expect(await authorize(await tokenFor(`${ns}/a-b-fairlead`))).toMatchObject({ gateway: `${ns}/a-b` })
+  })
+
   test("junk costs few reviews, and keeps out no other Gateway's router", async () => {
     const [one, other] = [await provisioned(), await provisioned()]
     const unsigned = (await tokenFor(`${one}/edge-fairlead`)).replace(/[^.]*$/, '')

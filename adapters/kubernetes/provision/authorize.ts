@@ -55,21 +55,27 @@ class Authorizer {
 
   async authorize(token: string): Promise<Answer> {
     const claims = claimsOf(token)
-    const gateway = claims && claims.expiresAt > this.#now() && this.#gatewayUsing(claims.account)
-    const uid = gateway && this.#options.cluster.observed(idOf(gateway))?.uid
-    if (!uid) return REFUSED
-    const proof = await this.#proofOf(token, gateway)
-    if (proof?.gatewayUid !== uid) return REFUSED
+    if (!claims || claims.expiresAt <= this.#now()) return REFUSED
+    const users = this.#gatewaysUsing(claims.account)
+    const [first] = users.values()
+    const proof = first && (await this.#proofOf(token, first))
+    const gateway = proof && users.get(proof.gatewayUid)
+    if (!gateway) return REFUSED
     return { outcome: 'allowed', gateway: keyOf(gateway.metadata), pod: proof.pod, expiresAt: claims.expiresAt }
   }
 
-  #gatewayUsing(account: string): Gateway | undefined {
-    const { resources } = this.#options.configuration
+  /** By uid. Two can want one name, as `a-b` of the class `c` and `a` of `b-c` do, and only one has the account. */
+  #gatewaysUsing(account: string): Map<string, Gateway> {
+    const { configuration, cluster } = this.#options
+    const { resources } = configuration
     const [, , namespace, name] = account.split(':')
-    const users = resources
-      .list('Gateway')
-      .filter((each) => each.metadata.namespace === namespace && routerName(each) === name)
-    return users.find((each) => !isAnothers(each, resources))
+    const users = new Map<string, Gateway>()
+    for (const gateway of resources.list('Gateway')) {
+      if (gateway.metadata.namespace !== namespace || routerName(gateway) !== name) continue
+      const uid = cluster.observed(idOf(gateway))?.uid
+      if (uid && !isAnothers(gateway, resources)) users.set(uid, gateway)
+    }
+    return users
   }
 
   async #proofOf(token: string, gateway: Gateway): Promise<Proof | undefined> {
