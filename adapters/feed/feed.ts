@@ -19,6 +19,8 @@ export interface FeedOptions {
   readonly open: OpenTable
   /** Whether the tables are whole. Until then nobody is sent one. */
   isReady(): boolean
+  /** Whether no source has been heard from. Its empty tables then replace none that a reader has. */
+  isBlank?(): boolean
   readonly log: Logger
 }
 
@@ -93,18 +95,15 @@ export class Feed {
     if (channel.readers.size >= limits.streamsPerTable) {
       throw new Refusal(429, `A controller sends a table to at most ${limits.streamsPerTable} readers.`)
     }
+    const from = positionIn(query)
+    if (from && from.epoch !== channel.epoch && this.#options.isBlank?.()) {
+      throw new Refusal(503, 'This controller has no configuration yet, as its config service is out of reach.')
+    }
     const onCutOff = (cause: string): void => {
       this.#counts.cutOff++
       this.#options.log.warn({ router: router?.name, cause }, 'cut off a reader of the feed')
     }
-    const stream = new Stream(response, {
-      channel,
-      grant,
-      from: positionIn(query),
-      isRouter: !!router,
-      limits,
-      onCutOff,
-    })
+    const stream = new Stream(response, { channel, grant, from, isRouter: !!router, limits, onCutOff })
     this.#counts[stream.isResumed ? 'resumes' : 'snapshots']++
     if (!router) return
 

@@ -82,6 +82,7 @@ export class Controller implements Probed {
     const feed = await openFeed(this.#settings.feed, {
       open: (request) => this.#tables.open(request),
       isReady: () => this.#ready,
+      isBlank: () => intake.updates === 0 && intake.degradation() !== undefined,
       authorize,
       issued,
       log,

@@ -3,7 +3,7 @@ import { startService } from '../client/rig.ts'
 import { spawnCli, tempFolder } from '../support/cli.ts'
 import { httpRoute, service, to } from '../support/manifests.ts'
 import { startRouter } from '../support/router.ts'
-import { follow, soon, startRelay } from './rig.ts'
+import { follow, soon, startFeed, startRelay, tableSource } from './rig.ts'
 
 const gateway = (name) => ({
   apiVersion: 'gateway.networking.k8s.io/v1',
@@ -15,10 +15,10 @@ const gateway = (name) => ({
 const routeOn = (parent, name, backend = 'app') =>
   httpRoute(name, { parentRefs: [{ name: parent }], rules: [{ backendRefs: [to(backend)] }] })
 
-async function startController(configService, manifests) {
-  const folder = tempFolder({ 'declared.yaml': manifests })
+async function startController(configService, manifests, flags = []) {
+  const files = manifests ? ['--manifests', tempFolder({ 'declared.yaml': manifests }).path] : []
   const ports = ['--listen', '127.0.0.1:0', '--admin', '127.0.0.1:0']
-  const running = spawnCli(['controller', '--manifests', folder.path, '--config-service', configService.url, ...ports])
+  const running = spawnCli(['controller', ...files, '--config-service', configService.url, ...ports, ...flags])
   const ready = () => JSON.parse(/^.*"msg":"ready".*$/m.exec(running.stderr)?.[0] ?? expect.fail(running.stderr))
   const { port } = await vi.waitFor(ready, { ...soon, timeout: 30_000 })
   onTestFinished(() => expect(running.stderr).not.toMatch(/internal error|\n +at /))
@@ -71,6 +71,28 @@ test('the config service counts, names and waits for the routers behind controll
   await expect.poll(routers, soon).toEqual(['shop current'])
   await shop.follower.close()
   await expect.poll(routers, soon).toEqual([])
+}, 60_000)
+
+test("a controller that has heard from no source does not empty a router's table", async () => {
+  const configService = await startService()
+  await configService.apply([httpRoute('app', { rules: [{ backendRefs: [to('app')] }] })])
+  const first = await startController(configService)
+  const relay = await startRelay(first.port)
+  const router = follow(relay, { request: { listenPort: 80 } })
+  await router.started
+
+  const notTheService = await startFeed(tableSource())
+  const way = await startRelay(notTheService.port)
+  const blank = await startController(way, undefined, ['--source-timeout', '100ms'])
+  relay.to = blank.port
+  first.kill()
+  await expect.poll(router.cause, soon).toMatch('no configuration yet')
+  expect(Object.keys(router.served().routes)).toEqual(['HTTPRoute default/app'])
+  await follow(blank, { request: { listenPort: 80 } }).started
+
+  way.to = Number(new URL(configService.url).port)
+  await expect.poll(router.isConnected, soon).toBe(true)
+  expect(router.deltas.slice(1)).toEqual([{}])
 }, 60_000)
 
 test('a router on the feed has the table that it would compile itself, and serves a change that was waited for', async () => {
