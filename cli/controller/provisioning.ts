@@ -38,6 +38,9 @@ export async function prepareProvisioning(
   if (isPlain && (feed.tls || !feed.allowPlaintext)) {
     throw new Failure('an http --feed-url needs --feed-plaintext, and no --tls-cert', EXIT.usage)
   }
+  if (given.feedCa && !feed.tls) {
+    throw new Failure('--feed-ca is the authority of your own --tls-cert; give that too, or neither', EXIT.usage)
+  }
   let issued: (Renewing & { readonly ca: string }) | undefined
   if (!isPlain && !feed.tls) {
     const { feedTls } = await import('../../adapters/kubernetes/provision/feed-tls.ts')

@@ -1,6 +1,7 @@
 import { X509Certificate } from 'node:crypto'
 import { expect, test } from 'vitest'
 import { createAuthority, issue } from '../../adapters/kubernetes/provision/certificates.ts'
+import { prepareProvisioning } from '../../cli/controller/provisioning.ts'
 
 const now = Date.UTC(2030, 0, 10)
 const authority = await createAuthority(now)
@@ -21,3 +22,12 @@ test("an authority with another's key is refused", async () => {
   const { key } = await createAuthority(now)
   await expect(issue({ ...authority, key }, 'feed', now)).rejects.toThrow("the key is not the certificate's")
 })
+
+test.each([true, false])(
+  '--feed-ca is refused without a certificate (--feed-plaintext: %s)',
+  async (allowPlaintext) => {
+    const surroundings = { feed: { port: 4190, allowPlaintext } }
+    const prepared = prepareProvisioning({ namespace: 'home' }, { feedCa: 'PEM' }, surroundings)
+    await expect(prepared).rejects.toThrow('--tls-cert')
+  },
+)
