@@ -21,7 +21,7 @@ export interface Reporting {
 
 export function startReporting(settings: Settings): Reporting {
   const { configuration, namespaces, provisioner } = settings
-  const published = new PublishedPlacements({ ...settings, resources: configuration.resources })
+  const published = new PublishedPlacements(settings)
   const placements: Placements = {
     of: (id) => (provisioner && !id.startsWith('Ingress ') ? provisioner : published).of(id),
     onChange(listener) {

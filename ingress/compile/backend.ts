@@ -9,7 +9,6 @@ import { protectionOf } from './backend-tls.ts'
 import type { Context } from './context.ts'
 import { SERVICE_NAME_LABEL } from './layer.ts'
 import { Report } from './report.ts'
-import type { Resources } from './store.ts'
 import { ADDRESS_PREFIX } from './world.ts'
 
 /**
@@ -19,6 +18,7 @@ import { ADDRESS_PREFIX } from './world.ts'
 export type BackendNeed = 'dialled' | 'meshed' | 'delegated' | 'as declared'
 
 type Surroundings = Omit<Context, 'gateway'>
+type Usable = (conditions: EndpointSlice['endpoints'][number]['conditions']) => boolean
 
 export function compileBackend(name: string, needs: ReadonlySet<BackendNeed>, context: Surroundings): Backend {
   if (name.startsWith(ADDRESS_PREFIX)) {
@@ -64,11 +64,11 @@ function howToSpeak(
 }
 
 function locate(service: Service, port: ServicePort, needs: ReadonlySet<BackendNeed>, context: Surroundings): Backend {
-  const { options, resources, report } = context
+  const { options, report } = context
   const path = ['spec', 'ports', service.spec.ports.indexOf(port)]
   if (service.spec.type === 'ExternalName') return { endpoints: [externalEndpoint(service, port)] }
 
-  const endpoints = distinct(podEndpoints(service, port, resources))
+  const endpoints = distinct(podEndpoints(service, port, context))
   const clusterIP = service.spec.clusterIP || undefined
   const hasMesh = (options.mesh ?? 'none') !== 'none'
   const allMeshed = !needs.has('dialled') && (hasMesh || !needs.has('delegated'))
@@ -87,7 +87,11 @@ function externalEndpoint({ spec }: Service, { port, targetPort }: ServicePort):
 }
 
 /** Endpoint ports are found by the Service port's name, which may be empty; `targetPort` only fed them. */
-function podEndpoints({ metadata }: Service, wanted: ServicePort, resources: Resources): Endpoint[] {
+function podEndpoints(
+  { metadata, spec }: Service,
+  wanted: ServicePort,
+  { options, resources }: Surroundings,
+): Endpoint[] {
   const isWanted = ({ name, protocol }: Pick<ServicePort, 'name' | 'protocol'>): boolean =>
     name === wanted.name && protocol === wanted.protocol
 
@@ -99,13 +103,20 @@ function podEndpoints({ metadata }: Service, wanted: ServicePort, resources: Res
     )
   }
 
-  const where = (usable: (conditions: EndpointSlice['endpoints'][number]['conditions']) => boolean): Endpoint[] =>
-    slices.flatMap(({ ports, endpoints }) => {
+  // A dual-stack Service lists each pod twice. Its first family is the one that its cluster IP leads to.
+  const family = options.cluster && Array.isArray(spec.ipFamilies) ? spec.ipFamilies[0] : undefined
+  const preferred = slices.filter(({ addressType }) => addressType === family)
+  const among = (some: readonly EndpointSlice[], usable: Usable): Endpoint[] =>
+    some.flatMap(({ ports, endpoints }) => {
       const port = ports.find(isWanted)?.port
       if (port === undefined) return []
       const addresses = endpoints.filter(({ conditions }) => usable(conditions)).flatMap(({ addresses }) => addresses)
       return addresses.map((address) => ({ address, port }))
     })
+  const where = (usable: Usable): Endpoint[] => {
+    const found = among(preferred, usable)
+    return found.length > 0 ? found : among(slices, usable)
+  }
   const ready = where(({ ready }) => ready)
   return ready.length > 0 ? ready : where(({ serving, terminating }) => serving && terminating)
 }

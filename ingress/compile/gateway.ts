@@ -98,13 +98,15 @@ export function isOfOurClass({ spec }: Gateway, resources: Resources): boolean {
   return resources.get('GatewayClass', '', spec.gatewayClassName)?.spec.controllerName === GATEWAY_CONTROLLER
 }
 
+/** Where its class is unknown, it goes by the name. */
+export function seemsOurs({ spec: { gatewayClassName } }: Gateway, resources: Resources): boolean {
+  const gatewayClass = resources.get('GatewayClass', '', gatewayClassName)
+  return gatewayClass ? gatewayClass.spec.controllerName === GATEWAY_CONTROLLER : gatewayClassName === USUAL_CLASS
+}
+
 /** Files often come from a cluster with another controller, so any class will do when none is ours. */
 function preferOurs(gateways: readonly Gateway[], resources: Resources): Gateway | undefined {
-  const seemsOurs = ({ spec: { gatewayClassName } }: Gateway): boolean => {
-    const gatewayClass = resources.get('GatewayClass', '', gatewayClassName)
-    return gatewayClass ? gatewayClass.spec.controllerName === GATEWAY_CONTROLLER : gatewayClassName === USUAL_CLASS
-  }
-  return gateways.find(seemsOurs) ?? gateways[0]
+  return gateways.find((gateway) => seemsOurs(gateway, resources)) ?? gateways[0]
 }
 
 /** It has not, if the Gateway wants that port for something other than plain HTTP. */

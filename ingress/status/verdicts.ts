@@ -1,4 +1,4 @@
-import { GATEWAY_CONTROLLER, isOfOurClass } from '../compile/gateway.ts'
+import { GATEWAY_CONTROLLER, isOfOurClass, seemsOurs } from '../compile/gateway.ts'
 import { parentId } from '../compile/parents.ts'
 import { isPolicy } from '../compile/policy-targets.ts'
 import type { Configuration } from '../live/configuration.ts'
@@ -15,12 +15,10 @@ import type { Reference, Relation, Verdict, Verdicts } from './verdict.ts'
 export interface VerdictOptions {
   /** Those that are watched, if not all are. */
   readonly namespaces?: readonly string[]
-  /** The Gateway API release that the cluster's CRDs are from, such as `v1.6.3`, if that is known. */
-  readonly crdVersion?: () => string | undefined
 }
 
 /** Puts into words what the configuration's views in a cluster have compiled. It compiles nothing itself. */
-export function verdictsOf(configuration: Configuration, { namespaces, crdVersion }: VerdictOptions = {}): Verdicts {
+export function verdictsOf(configuration: Configuration, { namespaces }: VerdictOptions = {}): Verdicts {
   const { resources, inventory } = configuration
   const staleness = new Staleness(configuration)
 
@@ -34,7 +32,7 @@ export function verdictsOf(configuration: Configuration, { namespaces, crdVersio
     }
     const message = mistakes ?? 'it is invalid'
     if (resource.kind === 'GatewayClass') {
-      return resource.spec.controllerName === GATEWAY_CONTROLLER ? judgeClass(crdVersion?.()) : undefined
+      return resource.spec.controllerName === GATEWAY_CONTROLLER ? judgeClass() : undefined
     }
     if (resource.kind === 'Gateway' || resource.kind === 'ListenerSet') return ofParent(id, message)
     if (isPolicy(resource) || resource.kind === 'BackendTLSPolicy') {
@@ -73,7 +71,9 @@ export function verdictsOf(configuration: Configuration, { namespaces, crdVersio
     }
     const { views } = staleness
     if (named?.kind === 'Ingress') return !views.some(({ compiler }) => compiler.footprint.outcome(id))
-    if (named?.kind !== 'Gateway' || !isOfOurClass(named, resources)) return false
+    // Routers that have only some namespaces may serve their Gateways with no right to read classes.
+    const isFairleads = namespaces ? seemsOurs : isOfOurClass
+    if (named?.kind !== 'Gateway' || !isFairleads(named, resources)) return false
     return !views.some(({ compiler }) => compiler.served?.members.has(id))
   }
 

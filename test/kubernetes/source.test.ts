@@ -4,6 +4,8 @@ import { connect } from '../../adapters/kubernetes/api/client.ts'
 import { pathOf } from '../../adapters/kubernetes/api/paths.ts'
 import { namedHolders } from '../../adapters/kubernetes/source/named-holders.ts'
 import { readObject } from '../../adapters/kubernetes/source/read-object.ts'
+import { endpointSlice } from '../routing/objects.ts'
+import { clusterOf, edge, route } from '../status/cluster.ts'
 import { tempFolder } from '../support/cli.ts'
 
 const GATEWAY_API = 'gateway.networking.k8s.io/v1'
@@ -52,6 +54,21 @@ test('a field from a newer Kubernetes is dropped from a Service, and closes a ro
   expect(service).toMatchObject({ problems: undefined, resource: { spec: { ports: [{ port: 80 }] } } })
   expect(JSON.stringify(service)).not.toContain('novel')
   expect(read('HTTPRoute', GATEWAY_API, { spec: { novel: 1 } }).resource.salvaged).toBe(true)
+})
+
+test.each([
+  [['IPv4', 'IPv6'], true, ['10.0.0.1']],
+  [['IPv6', 'IPv4'], true, ['fd00::1']],
+  [['IPv6', 'IPv4'], false, ['10.0.0.1']],
+  [['IPv4'], true, ['10.0.0.1', 'fd00::1']],
+])('a Service of %j, whose IPv6 endpoint is ready: %s, leads to %j', (ipFamilies, ready, addresses) => {
+  const ports = [{ name: 'http', port: 80 }]
+  const { resource } = read('Service', 'v1', { metadata: { name: 'app' }, spec: { ipFamilies, ports } })
+  const four = endpointSlice('four', 'app', ports, [{ addresses: ['10.0.0.1'] }])
+  const six = endpointSlice('six', 'app', ports, [{ addresses: ['fd00::1'], conditions: { ready } }])
+  const { views } = clusterOf([edge(), route('app'), resource, four, { ...six, addressType: 'IPv6' }])
+  const { endpoints } = views[0].compiler.table().backends['default/app:80']
+  expect(endpoints.map(({ address }) => address)).toEqual(addresses)
 })
 
 describe('the Secrets and ConfigMaps that are named', () => {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { PublishedPlacements } from '../../adapters/kubernetes/status/published.ts'
 import { gateway, referenceGrant, service } from '../routing/objects.ts'
 import { authority, caConfigMap, selfSigned, tlsSecret } from '../support/certificates.ts'
 import { born, clusterOf, edge, gatewayClass, https, IN_CLUSTER, route, withSpec } from './cluster.ts'
@@ -18,13 +19,12 @@ describe('a GatewayClass', () => {
   })
 
   test.each([
-    ['v1.6.3', 'True SupportedVersion'],
-    ['v1.2.0', 'True SupportedVersion'],
-    ['v1.1.0', 'False UnsupportedVersion'],
-    ['v1.12.0', 'False UnsupportedVersion'],
-  ])('with CRDs of %s says %s', (version, SupportedVersion) => {
-    const { conditions } = clusterOf([], [], { crdVersion: () => version })
-    expect(conditions('GatewayClass fairlead')).toEqual({ Accepted: 'True Accepted', SupportedVersion })
+    [undefined, { addresses: [] }],
+    ['default/edge', { addresses: [] }],
+    ['none', undefined],
+  ])('has, for a router whose --gateway is %s, the placement %j', (gateway, placement) => {
+    const { configuration } = clusterOf([], [{ gateway, listenPort: 8080 }])
+    expect(new PublishedPlacements({ configuration }).of('GatewayClass fairlead')).toEqual(placement)
   })
 })
 

@@ -102,6 +102,15 @@ test('an entry for a Gateway in a namespace that is not watched is left to other
   expect(verdicts.isAnothers({ kind: 'Gateway', namespace: 'infra', name: 'edge' }, 'default')).toBe(true)
 })
 
+test('an entry for a Gateway that another router serves is left to it, even if classes cannot be read', () => {
+  const side = gateway('side', [{ name: 'web', port: 81 }])
+  const foreign = withSpec(gateway('foreign', [{ name: 'web', port: 82 }]), { gatewayClassName: 'other' })
+  const { verdicts, remove } = clusterOf([edge(), side, foreign], undefined, { namespaces: ['default'] })
+  remove('GatewayClass fairlead')
+  const isAnothers = (name) => verdicts.isAnothers({ kind: 'Gateway', name }, 'default')
+  expect(['side', 'edge', 'foreign'].filter(isAnothers)).toEqual(['side'])
+})
+
 test('a route for another controller’s Gateway has no verdict and no problem', () => {
   const foreign = withSpec(edge(), { gatewayClassName: 'other' })
   const cluster = clusterOf([gatewayClass('other', 'acme.test/other'), foreign, route('app')], [{ listenPort: 8080 }])

@@ -44,7 +44,8 @@ function bodyOf(kind: Kind, object: ApiObject): Mapping {
       return pick(object, 'data', 'binaryData')
     case 'Service': {
       const ports = itemsOf(spec, 'ports').map((port) => pick(port, ...PORT_FIELDS, 'targetPort'))
-      return { spec: { ...pick(spec, 'type', 'externalName', 'clusterIP'), ports } }
+      const families = itemsOf(spec, 'ipFamilies').length > 1 && pick(spec, 'ipFamilies')
+      return { spec: { ...pick(spec, 'type', 'externalName', 'clusterIP'), ...families, ports } }
     }
     case 'EndpointSlice':
       return sliceOf(object)

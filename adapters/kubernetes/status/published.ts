@@ -1,7 +1,8 @@
 import { isIP } from 'node:net'
 import type { Logger } from 'pino'
 import { sameJson } from '../../../ingress/compare.ts'
-import type { Resources } from '../../../ingress/compile/store.ts'
+import { NO_GATEWAY } from '../../../ingress/compile/context.ts'
+import type { Configuration } from '../../../ingress/live/configuration.ts'
 import { parseAddress } from '../../../ingress/net/address.ts'
 import { addressesOf, type RequestedAddress } from '../../../ingress/resources/infrastructure.ts'
 import type { Address, Cause, Placement, Placements } from '../../../ingress/status/verdict.ts'
@@ -19,7 +20,7 @@ export interface Published {
 export interface PublishedOptions {
   readonly client: ApiClient
   readonly cluster: Pick<Cluster, 'observedIds'>
-  readonly resources: Resources
+  readonly configuration: Configuration
   readonly published?: Published
   readonly log: Logger
 }
@@ -58,15 +59,15 @@ export class PublishedPlacements implements Placements {
   }
 
   of(id: string): Placement | undefined {
-    if (id.startsWith('GatewayClass ')) return { addresses: [] }
+    if (id.startsWith('GatewayClass ')) return this.#servesGateways() ? { addresses: [] } : undefined
     const isIngress = id.startsWith('Ingress ')
     if (!isIngress && !id.startsWith('Gateway ')) return undefined
-    const { published, resources } = this.#options
+    const { published, configuration } = this.#options
     if (this.#service?.isListed === false || (isIngress && !published)) return undefined
 
     const values = (published?.service ? this.#service?.get(published.service) : published?.addresses) ?? []
     const addresses = Array.from(new Set(values.map(canonical)), typed)
-    const gateway = resources.byId(id)
+    const gateway = configuration.resources.byId(id)
     if (gateway?.kind !== 'Gateway') return { addresses }
     const wanted = addressesOf(gateway)
     if ('fault' in wanted) return { addresses, pending: { reason: 'AddressNotUsable', message: wanted.fault } }
@@ -79,6 +80,11 @@ export class PublishedPlacements implements Placements {
 
   async close(): Promise<void> {
     await this.#service?.close()
+  }
+
+  /** If not, classes are left to the controller, which may refuse one that we would accept. */
+  #servesGateways(): boolean {
+    return [...this.#options.configuration.views].some(({ options }) => options.gateway !== NO_GATEWAY)
   }
 
   #whyNoAddress(addresses: readonly Address[]): Cause | undefined {

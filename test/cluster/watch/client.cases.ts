@@ -11,7 +11,8 @@ import { clientFor, ROUTER_ACCOUNT, recordingLog, startRelay } from './support.t
 
 const range = (name) => ({ apiVersion: 'v1', kind: 'LimitRange', metadata: { name }, spec: { limits: [] } })
 
-export function clientCases(cluster) {
+/** `clients` is an authority whose certificates the API server accepts. */
+export function clientCases(cluster, clients) {
   function mirrorOf(client, namespace, options = {}) {
     const { log, lines } = recordingLog()
     const keep = ({ metadata }) => metadata.name
@@ -59,33 +60,39 @@ export function clientCases(cluster) {
     await expect.poll(() => mirror.failure?.message).toMatch(/not trusted.*certificate-authority/)
   })
 
-  test.each(['tokenFile', 'exec', 'proxy-url'])('connects with a kubeconfig that has %s', async (way) => {
-    const { server, ca } = cluster.credentials
-    const token = await cluster.tokenFor(ROUTER_ACCOUNT)
-    const credential = JSON.stringify({ kind: 'ExecCredential', status: { token } })
-    const proxy = await listen(
-      createServer().on('connect', (_, near) => {
-        const far = dial(Number(new URL(server).port), new URL(server).hostname).on('error', () => {})
-        near.on('close', () => far.destroy()).write('HTTP/1.1 200 OK\r\n\r\n')
-        near.pipe(far).pipe(near)
-      }),
-    )
-    const [user, more] = {
-      tokenFile: [{ tokenFile: stateFile('token', `${token}\n`) }],
-      exec: [{ exec: { command: 'echo', args: [credential] } }],
-      'proxy-url': [{ token }, { 'proxy-url': `http://127.0.0.1:${proxy.port}` }],
-    }[way]
-    const kubeconfig = stateFile(`kubeconfig-${way}`, {
-      clusters: [{ name: 'c', cluster: { server, 'certificate-authority-data': btoa(ca), ...more } }],
-      users: [{ name: 'u', user }],
-      contexts: [{ name: 'chosen', context: { cluster: 'c', user: 'u' } }],
-    })
-    const client = await connect({ kubeconfig, context: 'chosen' })
-    onTestFinished(() => client.close())
-    const { status } = await client.create('/apis/authentication.k8s.io/v1/selfsubjectreviews', {})
-    expect(status.userInfo.username).toBe('system:serviceaccount:fairlead-system:fairlead-router')
-    expect(proxy.accepted).toBe(way === 'proxy-url' ? 1 : 0)
-  })
+  test.each(['tokenFile', 'exec', 'proxy-url', 'a certificate'])(
+    'connects with a kubeconfig that has %s',
+    async (way) => {
+      const { server, ca } = cluster.credentials
+      const token = await cluster.tokenFor(ROUTER_ACCOUNT)
+      const credential = JSON.stringify({ kind: 'ExecCredential', status: { token } })
+      const proxy = await listen(
+        createServer().on('connect', (_, near) => {
+          const far = dial(Number(new URL(server).port), new URL(server).hostname).on('error', () => {})
+          near.on('close', () => far.destroy()).write('HTTP/1.1 200 OK\r\n\r\n')
+          near.pipe(far).pipe(near)
+        }),
+      )
+      const username = 'system:serviceaccount:fairlead-system:fairlead-router'
+      const { cert, key } = clients.issue('router.test', { subject: username })
+      const [user, more] = {
+        'a certificate': [{ 'client-certificate-data': btoa(cert), 'client-key-data': btoa(key) }],
+        tokenFile: [{ tokenFile: stateFile('token', `${token}\n`) }],
+        exec: [{ exec: { command: 'echo', args: [credential] } }],
+        'proxy-url': [{ token }, { 'proxy-url': `http://127.0.0.1:${proxy.port}` }],
+      }[way]
+      const kubeconfig = stateFile(`kubeconfig-${way}`, {
+        clusters: [{ name: 'c', cluster: { server, 'certificate-authority-data': btoa(ca), ...more } }],
+        users: [{ name: 'u', user }],
+        contexts: [{ name: 'chosen', context: { cluster: 'c', user: 'u' } }],
+      })
+      const client = await connect({ kubeconfig, context: 'chosen' })
+      onTestFinished(() => client.close())
+      const { status } = await client.create('/apis/authentication.k8s.io/v1/selfsubjectreviews', {})
+      expect(status.userInfo.username).toBe(username)
+      expect(proxy.accepted).toBe(way === 'proxy-url' ? 1 : 0)
+    },
+  )
 
   test('lists page by page, and begins again if the rest of the list has expired', async () => {
     const ns = await cluster.createNamespace()
