@@ -16,9 +16,14 @@ const infrastructure = z
   .object({ labels: stringMap, annotations: stringMap, parametersRef: parametersRef.optional() })
   .prefault({})
 
-const addresses = z
-  .array(z.object({ type: z.string().default('IPAddress'), value: z.string().default('') }))
-  .default([])
+const address = z.object({
+  type: z.string().default('IPAddress'),
+  value: z.string().default(''),
+  // To pass over it would make public what was meant to stay inside the cluster.
+  routability: z.literal('', "not supported; remove it, and set the Service's type in RouterParameters").optional(),
+})
+
+const addresses = z.array(address).default([])
 
 export type ParametersRef = z.output<typeof parametersRef>
 export type Infrastructure = z.output<typeof infrastructure>

@@ -355,7 +355,7 @@ describe('authorising', () => {
     expect(await authorize(await tokenFor(`${ns}/a-b-fairlead`))).toMatchObject({ gateway: `${ns}/a-b` })
   })
 
-  test("junk costs few reviews, and keeps out no other Gateway's router", async () => {
+  test('junk costs few reviews, and keeps out no router', async () => {
     const [one, other] = [await provisioned(), await provisioned()]
     const unsigned = (await tokenFor(`${one}/edge-fairlead`)).replace(/[^.]*$/, '')
     const before = reviews()
@@ -365,6 +365,9 @@ describe('authorising', () => {
     }
     expect(reviews() - before).toBe(5)
     expect(await outcome(await tokenFor(`${other}/edge-fairlead`))).toBe('allowed')
+    // The clock stands still, so only its signature can let this one past the forgeries in its name.
+    const genuine = await tokenFor(`${one}/edge-fairlead`)
+    await expect.poll(() => outcome(genuine)).toBe('allowed')
   })
 
   test('while the API server is away, a known router is let in until its token expires', async () => {

@@ -225,6 +225,11 @@ describe('addresses', () => {
     expect(plan({ addresses: [{ type: 'Hostname', value: 'a' }] })).toEqual(refusal('Hostname', 'UnsupportedAddress'))
   })
 
+  test('one that must stay inside the cluster is refused, and never gets a load balancer', () => {
+    expect(plan({ addresses: [{ routability: 'Cluster' }] })).toEqual(refusal('routability', 'UnsupportedAddress'))
+    expect(rendered({ addresses: [{ routability: '' }] })).toEqual(rendered({}))
+  })
+
   test.each([
     [[], [], 'AddressNotAssigned'],
     [[], [{ hostname: 'lb.example.com' }], undefined],

@@ -11,12 +11,16 @@ import { routerName } from './names.ts'
 import { isAnothers } from './plan.ts'
 import { FEED_AUDIENCE } from './pod.ts'
 import { type Proof, reviewToken } from './review.ts'
+import { SigningKeys } from './signing-keys.ts'
 
 const FRESH_MS = 30_000
 const MOST_PROVEN = 10_000
 const MOST_REFUSED = 1000
 
-/** How many reviews may fail in a period. Each Gateway has its own share, so junk in one's name stops no other's routers. */
+/**
+ * How many reviews may fail in a period. Each Gateway has two shares: one for tokens that the cluster has signed, which
+ * forgeries cannot use up, and one for the rest, as its keys may be out of reach. `inAll` bounds only the rest.
+ */
 const FAILURES = { periodMs: 1000, perGateway: 5, inAll: 50 }
 
 export interface AuthorizerOptions {
@@ -42,15 +46,17 @@ export function routerAuthorizer(options: AuthorizerOptions): (token: string) =>
 class Authorizer {
   readonly #options: AuthorizerOptions
   readonly #now: () => number
+  readonly #signingKeys: SigningKeys
   // By the token's digest. They are apart so that junk never pushes a router out.
   readonly #proven = new Map<string, { readonly proof: Proof; readonly at: number }>()
   readonly #refusedAt = new Map<string, number>()
   /** By Gateway, this period's reviews that have failed or are under way. */
-  #spent = { since: 0, byGateway: new Map<string, number>() }
+  #spent = { since: 0, signed: new Map<string, number>(), other: new Map<string, number>() }
 
   constructor(options: AuthorizerOptions) {
     this.#options = options
     this.#now = options.now ?? Date.now
+    this.#signingKeys = new SigningKeys(options.client, this.#now)
   }
 
   async authorize(token: string): Promise<Answer> {
@@ -87,7 +93,7 @@ class Authorizer {
 
     let proof: Proof | undefined
     try {
-      const refund = known ? undefined : this.#spend(idOf(gateway))
+      const refund = known ? undefined : this.#spend(idOf(gateway), await this.#signingKeys.haveSigned(token))
       const account = { namespace: gateway.metadata.namespace, name: routerName(gateway) }
       proof = await reviewToken(this.#options.client, token, account)
       if (proof) refund?.()
@@ -102,13 +108,13 @@ class Authorizer {
     return proof
   }
 
-  #spend(id: string): () => void {
+  #spend(id: string, isSigned: boolean): () => void {
     if (Math.abs(this.#now() - this.#spent.since) >= FAILURES.periodMs) {
-      this.#spent = { since: this.#now(), byGateway: new Map() }
+      this.#spent = { since: this.#now(), signed: new Map(), other: new Map() }
     }
-    const { byGateway } = this.#spent
+    const byGateway = isSigned ? this.#spent.signed : this.#spent.other
     const add = (count: number): void => void byGateway.set(id, (byGateway.get(id) ?? 0) + count)
-    const inAll = byGateway.values().reduce((sum, count) => sum + count, 0)
+    const inAll = isSigned ? 0 : byGateway.values().reduce((sum, count) => sum + count, 0)
     if (inAll >= FAILURES.inAll || (byGateway.get(id) ?? 0) >= FAILURES.perGateway) {
       throw new Error('too many tokens are being reviewed')
     }
