@@ -4,6 +4,7 @@ import type { Logger } from 'pino'
 import type { Head } from '../../ingress/live/entry.ts'
 import type { WatchEvent } from '../../ingress/live/watch.ts'
 import type { Problem } from '../../ingress/problem.ts'
+import { Backoff } from '../backoff.ts'
 import { type ConfigService, describeError, LONGEST_TIMER_MS, ServiceClient } from './http.ts'
 import { type Consumer, LiveState, type Outcome } from './live-state.ts'
 import { checkFollows, LostData } from './lost-data.ts'
@@ -121,16 +122,15 @@ class ServiceFollower implements Follower {
 
   async #keepWatching(): Promise<void> {
     const { signal } = this.#closing
-    let delay = FIRST_RETRY_MS
+    const backoff = new Backoff(FIRST_RETRY_MS, LAST_RETRY_MS)
     for (let connection = 1; !signal.aborted; connection++) {
       const error = await this.#watchOnce(connection).catch((error: unknown) => error)
       if (error instanceof LostData) this.#setDoubt(error.message)
       else if (!signal.aborted) this.#outages.failed(describeError(error), this.#heartbeats > 0)
       // A watch that fails right after catching up must not be retried in a tight loop.
-      if (this.#heartbeats > 1) delay = FIRST_RETRY_MS
+      if (this.#heartbeats > 1) backoff.reset()
       this.#heartbeats = 0
-      await sleep(delay * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => {})
-      delay = Math.min(delay * 2, LAST_RETRY_MS)
+      await backoff.wait(signal)
     }
   }
 

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util'
 import type { Logger } from 'pino'
 import { type Entry, type Head, inForce, type Snapshot } from '../../ingress/live/entry.ts'
 import type { EntryChange } from '../../ingress/live/watch.ts'
+import { put } from '../../ingress/maps.ts'
 import type { Problem } from '../../ingress/problem.ts'
 import { EntryPages, type Page } from './entry-pages.ts'
 
@@ -156,9 +157,4 @@ export class LiveState {
       this.#expireBy(Date.now() + LONGEST_WAIT_MS)
     }
   }
-}
-
-function put<Value>(map: Map<string, Value>, key: string, value: Value | undefined): void {
-  if (value === undefined) map.delete(key)
-  else map.set(key, value)
 }

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto'
-import { setTimeout as sleep } from 'node:timers/promises'
 import type { Logger } from 'pino'
 import { FEED_PATH, type FeedEvent } from '../../ingress/feed/events.ts'
 import { queryFor, type TableRequest } from '../../ingress/feed/request.ts'
@@ -8,6 +7,7 @@ import { single } from '../../ingress/http/exposition.ts'
 import { isLoopbackHost } from '../../ingress/net/address.ts'
 import type { TableDelta } from '../../ingress/table/delta.ts'
 import type { Table } from '../../ingress/table/table.ts'
+import { Backoff } from '../backoff.ts'
 import { describeError } from '../config-client/http.ts'
 import { Connection } from './connection.ts'
 
@@ -125,17 +125,16 @@ class FeedFollower {
 
   async #keepFollowing(): Promise<void> {
     const { signal } = this.#closing
-    let delay = FIRST_RETRY_MS
+    const backoff = new Backoff(FIRST_RETRY_MS, LAST_RETRY_MS)
     for (let count = 1; !signal.aborted; count++) {
       try {
         this.#log.info({ reason: await this.#followOnce(count) }, 'the controller ended the feed; connecting again')
       } catch (error) {
         if (!signal.aborted) this.#failed(describeError(error, '--feed-ca'))
       }
-      if (this.#heartbeats > 0) delay = FIRST_RETRY_MS
+      if (this.#heartbeats > 0) backoff.reset()
       this.#heartbeats = 0
-      await sleep(delay * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => {})
-      delay = Math.min(delay * 2, LAST_RETRY_MS)
+      await backoff.wait(signal)
     }
   }
 

@@ -1,6 +1,7 @@
 import type { CompileOptions } from '../compile/context.ts'
 import { Inventory } from '../compile/inventory.ts'
 import type { Origin, ResourceStore, Resources } from '../compile/store.ts'
+import { put } from '../maps.ts'
 import type { Problem } from '../problem.ts'
 import type { ResourceChanges } from '../resources/resource.ts'
 import type { Entry } from './entry.ts'
@@ -100,8 +101,7 @@ export class Configuration {
   #putLive(changes: Changes<ReadEntry>, isTrial = false): readonly string[] {
     for (const [id, read] of changes) {
       this.inventory.ledger.replace(this.#live.get(id)?.problems, read?.problems)
-      if (read) this.#live.set(id, read)
-      else this.#live.delete(id)
+      put(this.#live, id, read)
     }
     return this.#compile(new Map(Array.from(changes, ([id, read]) => [id, read?.resource])), 'live', isTrial)
   }

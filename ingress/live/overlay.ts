@@ -1,3 +1,4 @@
+import { put } from '../maps.ts'
 import type { Resource, ResourceChanges } from '../resources/resource.ts'
 
 /** Two sources of declared objects as one. Where both have an object, the upper one's counts. */
@@ -9,8 +10,7 @@ export class Overlay {
     const { upper, lower, [layer]: changed } = this.#layers
     const visible = new Map<string, Resource | undefined>()
     for (const [id, resource] of changes) {
-      if (resource) changed.set(id, resource)
-      else changed.delete(id)
+      put(changed, id, resource)
       if (changed === upper || !upper.has(id)) visible.set(id, upper.get(id) ?? lower.get(id))
     }
     return visible

@@ -1,5 +1,5 @@
+import { Backoff } from '../../backoff.ts'
 import { hasStatus } from './api-error.ts'
-import { Backoff } from './backoff.ts'
 import type { Collection, WatchEvent } from './collection.ts'
 import type { ApiObject } from './objects.ts'
 

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino'
+import { Backoff } from '../../backoff.ts'
 import { causeOf, hasStatus } from '../api/api-error.ts'
-import { Backoff } from '../api/backoff.ts'
 import type { ApiClient } from '../api/client.ts'
 import { pathOf } from '../api/paths.ts'
 import type { KeyPair } from './certificates.ts'

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events'
 import { setImmediate as nextTurn } from 'node:timers/promises'
-import { Backoff } from '../api/backoff.ts'
+import { Backoff } from '../../backoff.ts'
 
 const AT_ONCE = 4
 const FIRST_RETRY_MS = 200

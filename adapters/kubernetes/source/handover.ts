@@ -1,3 +1,4 @@
+import { put } from '../../../ingress/maps.ts'
 import type { Problem } from '../../../ingress/problem.ts'
 import type { Resource } from '../../../ingress/resources/resource.ts'
 import type { ClusterUpdate, Observed } from '../cluster.ts'
@@ -75,9 +76,4 @@ export class Handover {
     put(this.#claims, id, claim)
     replaced?.release()
   }
-}
-
-function put<Value>(map: Map<string, Value>, id: string, value: Value | undefined): void {
-  if (value === undefined) map.delete(id)
-  else map.set(id, value)
 }

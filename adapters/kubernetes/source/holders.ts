@@ -1,7 +1,7 @@
 import { type Problem, problemAt } from '../../../ingress/problem.ts'
 import { idFor } from '../../../ingress/resources/resource.ts'
+import { Backoff } from '../../backoff.ts'
 import { causeOf, hasStatus, missingRule } from '../api/api-error.ts'
-import { Backoff } from '../api/backoff.ts'
 import type { ApiClient } from '../api/client.ts'
 import { Mirror } from '../api/mirror.ts'
 import { type ApiObject, keyOf } from '../api/objects.ts'

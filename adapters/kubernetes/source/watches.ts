@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { Backoff } from '../../backoff.ts'
 import { causeOf, hasStatus } from '../api/api-error.ts'
-import { Backoff } from '../api/backoff.ts'
 import type { ApiClient } from '../api/client.ts'
 import { Mirror } from '../api/mirror.ts'
 import { probe, servedVersions } from './discovery.ts'

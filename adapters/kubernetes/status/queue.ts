@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
+import { Backoff } from '../../backoff.ts'
 import { ApiError } from '../api/api-error.ts'
-import { Backoff } from '../api/backoff.ts'
 
 export interface QueueOptions {
   readonly concurrency: number

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { ApiError } from './api-error.ts'
 
 const LONGEST_RETRY_AFTER_MS = 30_000
 
@@ -15,9 +14,9 @@ export class Backoff {
     this.#nextMs = firstMs
   }
 
-  /** At least as long as the error asks for. An abort ends the wait, and is no failure. */
+  /** At least as long as the error's `retryAfterMs`. An abort ends the wait, and is no failure. */
   async wait(signal: AbortSignal, error?: unknown): Promise<void> {
-    const asked = Math.min((error instanceof ApiError && error.retryAfterMs) || 0, LONGEST_RETRY_AFTER_MS)
+    const asked = Math.min((error as { retryAfterMs?: number } | undefined)?.retryAfterMs || 0, LONGEST_RETRY_AFTER_MS)
     const delay = asked + this.#nextMs * (0.5 + Math.random() / 2)
     this.#nextMs = Math.min(this.#nextMs * 2, this.#lastMs)
     await sleep(delay, undefined, { signal }).catch(() => {})
